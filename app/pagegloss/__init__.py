@@ -1,0 +1,1 @@
+"""A note beside every page of a PDF, written by a local language model."""

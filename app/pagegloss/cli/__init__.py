@@ -1,0 +1,1 @@
+"""The `pagegloss` command. Each subcommand imports its heavy parts only when it runs."""

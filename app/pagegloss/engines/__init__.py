@@ -1,0 +1,1 @@
+"""The engines that answer requests. They know nothing of PDFs."""

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from pagegloss.config import Settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+pytest_plugins = []
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, tmp_path):
+    """No test sees the developer's settings, `.env` or library. Downloaded models are shared."""
+    for name in [*Settings.model_fields, "openai_base_url"]:
+        if name not in ("pagegloss_models", "llama_server_path"):
+            monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.setenv("PAGEGLOSS_HOME", str(tmp_path / "library"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skips: {report.longrepr}"
+    return report
