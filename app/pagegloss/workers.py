@@ -1,0 +1,172 @@
+"""Worker processes for PyMuPDF, which is not thread-safe and can crash or hang on a bad page.
+
+A lane is a few threads. Each thread owns a pool of one process and watches over its calls, so killing that
+process harms no other call, and any event loop can use any lane.
+"""
+
+import asyncio
+import ctypes
+import faulthandler
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+
+from pagegloss.errors import PageglossError, WorkerError
+
+T = TypeVar("T")
+
+MEMORY_LIMIT_BYTES = 4 * 2**30
+_IDLE_S = 60
+_POLL_S = 0.1
+# A cancelled call that ends this soon spares the next one a cold start.
+_CANCEL_GRACE_S = 1.0
+# OCR shares the cores with inference, so only a large machine runs several. Other lanes have one worker.
+_WIDTHS = {"ocr": min(4, max(1, (os.cpu_count() or 1) // 8))}
+_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
+_PR_SET_PDEATHSIG = 1
+
+
+class _Worker:
+    """One process, started on first use and again after it was killed or went idle."""
+
+    def __init__(self) -> None:
+        self._pool: Any = None
+
+    def call(self, task: tuple[Any, ...], timeout_s: float, give_up: Callable[[], bool]) -> Any:
+        try:
+            future = self._submit(task, timeout_s)
+            self._watch(future, timeout_s, give_up)
+            return future.result()
+        except BrokenExecutor as error:
+            self.kill()
+            raise WorkerError("The worker process crashed.") from error
+
+    def kill(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.shutdown(kill_workers=True)
+
+    def _submit(self, task: tuple[Any, ...], timeout_s: float) -> Future[Any]:
+        from loky import ProcessPoolExecutor
+
+        # A process that died between calls is no fault of this call.
+        with suppress(BrokenExecutor):
+            if self._pool is not None:
+                return self._pool.submit(_call, timeout_s, *task)  # type: ignore[no-any-return]
+        # loky warns whenever it replaces an idle or swollen process, which is routine here.
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"loky\.process_executor")
+        self._pool = ProcessPoolExecutor(
+            1, timeout=_IDLE_S, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        return self._pool.submit(_call, timeout_s, *task)  # type: ignore[no-any-return]
+
+    def _watch(self, future: Future[Any], timeout_s: float, give_up: Callable[[], bool]) -> None:
+        # Polls are counted, not clock time, so a laptop that slept has not timed out.
+        polls = 0
+        while not wait([future], _POLL_S).done:
+            polls += 1
+            if give_up():
+                problem = "was stopped"
+            elif polls * _POLL_S > timeout_s:
+                problem = f"took more than {timeout_s:g} s"
+            elif self._memory() > MEMORY_LIMIT_BYTES:
+                problem = f"needed more than {MEMORY_LIMIT_BYTES / 2**30:.2g} GB of memory"
+            else:
+                continue
+            self.kill()
+            raise WorkerError(f"The worker process {problem}.")
+
+    def _memory(self) -> int:
+        with suppress(psutil.NoSuchProcess):
+            return sum(psutil.Process(pid).memory_info().rss for pid in list(self._pool._processes))
+        return 0
+
+
+class _Lane:
+    def __init__(self, name: str) -> None:
+        self._threads = ThreadPoolExecutor(_WIDTHS.get(name, 1), f"pagegloss-{name}")
+        self._workers: dict[int, _Worker] = {}
+        self._closed = False
+
+    async def run(self, task: tuple[Any, ...], timeout_s: float) -> Any:
+        give_up_at = float("inf")
+
+        def call() -> Any:
+            if self._closed:
+                raise WorkerError("The worker process was stopped.")
+            worker = self._workers.setdefault(threading.get_ident(), _Worker())
+            return worker.call(task, timeout_s, lambda: self._closed or time.monotonic() > give_up_at)
+
+        try:
+            return await asyncio.wrap_future(self._threads.submit(call))
+        finally:
+            give_up_at = time.monotonic() + _CANCEL_GRACE_S
+
+    def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown()
+        for worker in self._workers.values():
+            worker.kill()
+
+
+_lanes: dict[str, _Lane] = {}
+
+
+async def run_in_worker(function: Callable[..., T], *args: Any, timeout_s: float, lane: str = "read") -> T:
+    """Call `function(*args)` in another process. Lanes never wait for each other.
+
+    `timeout_s` starts when the call's turn comes. A PageglossError comes back as itself; any other
+    exception, a crash, a time-out or too much memory is a WorkerError for this call alone.
+    """
+    result: T = await _lanes.setdefault(lane, _Lane(lane)).run((Path.cwd(), function, args), timeout_s)
+    return result
+
+
+def shutdown_workers() -> None:
+    """End every worker now; calls under way raise WorkerError. A later call starts a fresh worker."""
+    while _lanes:
+        _lanes.popitem()[1].close()
+
+
+def _start(parent_pid: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, 1)
+    os.dup2(silence, 2)
+    if sys.platform == "linux":
+        # The kernel ends even a worker that hangs in native code, where the thread below cannot run.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    threading.Thread(target=_exit_after, args=(parent_pid,), daemon=True).start()
+
+
+def _exit_after(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
+
+
+def _call(timeout_s: float, folder: Path, function: Callable[..., T], args: tuple[Any, ...]) -> T:
+    # This timer needs no GIL: on any system it ends a hung worker whose parent is gone.
+    faulthandler.dump_traceback_later(2 * timeout_s + 10, exit=True, file=2)
+    try:
+        os.chdir(folder)
+        return function(*args)
+    except PageglossError:
+        raise
+    except Exception as error:
+        # MuPDF's own exceptions cannot be unpickled without loading it into the parent.
+        raise WorkerError(f"The worker process failed ({type(error).__name__}: {error}).") from error
+    finally:
+        faulthandler.cancel_dump_traceback_later()
