@@ -1,0 +1,72 @@
+"""Opening and migrating the SQLite file, with its failures put into words."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from pagegloss.errors import StorageError
+from pagegloss.library import search
+from pagegloss.library.migrations import MIGRATIONS
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class Database:
+    """Usable from any thread and process. Each thread has its own connection, so readers never wait."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._local = threading.local()
+        with self._explained():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_name("migration.lock")):
+                self._migrate()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._connection().execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._explained(), self._connection():
+            self.rows("BEGIN IMMEDIATE")
+            yield
+
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            opened = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+            opened.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
+            opened.create_function("searchable", 1, search.searchable, deterministic=True)
+            self._local.connection = opened
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def _migrate(self) -> None:
+        [(version,)] = self.rows("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            raise StorageError(
+                f"The library {self._path} was saved by a newer pagegloss.", "Upgrade pagegloss to open it."
+            )
+        self.rows("PRAGMA journal_mode=WAL")
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            self._connection().executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, OSError) as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                raise StorageError(
+                    f"The library {self._path} is damaged ({error}); it has been left as it is.",
+                    "Restore it from a backup, or set PAGEGLOSS_HOME to another folder to start a new one.",
+                ) from error
+            raise StorageError(
+                f"Cannot use the library {self._path}: {error}.",
+                "Check that its folder is writable and the disk has room, or set PAGEGLOSS_HOME.",
+            ) from error
