@@ -4,11 +4,12 @@ import pytest
 from hypothesis import settings
 
 from pagegloss.config import Settings
+from pagegloss.processing.runtime import runtime
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = []
+pytest_plugins = ["tests.support.models"]
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +20,8 @@ def _isolated(monkeypatch, tmp_path):
             monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("PAGEGLOSS_HOME", str(tmp_path / "library"))
     monkeypatch.chdir(tmp_path)
+    yield
+    runtime.shutdown()
 
 
 @pytest.hookimpl(wrapper=True)

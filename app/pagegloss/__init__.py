@@ -1,1 +1,40 @@
 """A note beside every page of a PDF, written by a local language model."""
+
+import importlib
+import logging
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pagegloss.config import Settings as Settings
+    from pagegloss.errors import PageglossError as PageglossError
+    from pagegloss.export import Style as Style
+    from pagegloss.processing.concurrency import GlobalConcurrencyController as GlobalConcurrencyController
+    from pagegloss.processing.desk import Desk as Desk
+    from pagegloss.processing.embedded import LlamaCppEngine as LlamaCppEngine
+    from pagegloss.processing.options import job_options as job_options
+    from pagegloss.processing.pdf_processor import PDFProcessor as PDFProcessor
+    from pagegloss.processing.pdf_processor import process as process
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `pagegloss --help` and worker processes start quickly.
+_HOMES = {
+    "Desk": "processing.desk",
+    "GlobalConcurrencyController": "processing.concurrency",
+    "LlamaCppEngine": "processing.embedded",
+    "PDFProcessor": "processing.pdf_processor",
+    "PageglossError": "errors",
+    "Settings": "config",
+    "Style": "export",
+    "job_options": "processing.options",
+    "process": "processing.pdf_processor",
+}
+__all__ = list(_HOMES)
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

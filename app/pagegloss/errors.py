@@ -1,5 +1,7 @@
 """Errors that name their cause and remedy. The class decides what the caller does next."""
 
+from pagegloss.models import Usage
+
 
 class PageglossError(Exception):
     """Anything that a user should read as a sentence, never as a traceback."""
@@ -51,6 +53,8 @@ class TooLongError(RequestError):
 
 class TransientError(RequestError):
     """This attempt failed and another may not. Costs one of the request's retries."""
+
+    usage = Usage()  # what the failed attempt was billed for, where that is known
 
 
 class RequeueError(PageglossError):

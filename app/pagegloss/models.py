@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 Status = Literal["done", "review", "merged", "blank", "failed"]
 ReadAs = Literal["text", "ocr", "image"]
 ReadMode = Literal["auto", "text", "ocr", "image"]
 TaskName = Literal["explain", "summarize", "translate", "transcribe", "repair", "flashcards", "prompt"]
+BUILT_IN_TASKS = tuple(task for task in get_args(TaskName) if task != "prompt")
 Format = Literal["pdf", "html", "md", "json", "anki"]
 # "stopped" means that the caller's TextListener ended the reply.
 Finish = Literal["stop", "length", "stopped", "filtered"]

@@ -1,1 +1,65 @@
 """The `pagegloss` command. Each subcommand imports its heavy parts only when it runs."""
+
+import io
+import signal
+import sys
+
+import click
+
+from pagegloss import __version__
+from pagegloss.cli.export import export
+from pagegloss.cli.read import read
+from pagegloss.cli.repair import repair
+from pagegloss.cli.run import run
+from pagegloss.errors import PageglossError
+
+INTERRUPTED = 130
+
+
+@click.command()
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Beyond loopback needs PAGEGLOSS_PASSWORD."
+)
+@click.option("--port", type=click.IntRange(1, 65535), help="Default: the first free one from 8501.")
+def ui(host: str, port: int | None) -> None:
+    """Open the study desk in a browser."""
+    from pagegloss.ui.launch import launch
+
+    launch(host, port)
+
+
+@click.group(
+    invoke_without_command=True, params=[*ui.params], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="pagegloss")
+@click.pass_context
+def pagegloss(context: click.Context, host: str, port: int | None) -> None:
+    """A note beside every page of a PDF, written by a local language model.
+
+    With no command, opens the study desk in a browser.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(ui, host=host, port=port)
+
+
+for command in (ui, run, read, export, repair):
+    pagegloss.add_command(command)
+
+
+def main() -> None:
+    """The one place where errors become messages and exit codes."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(pagegloss.main(prog_name="pagegloss", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except PageglossError as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted. Finished work is saved: run the same command to go on.", err=True)
+        sys.exit(INTERRUPTED)

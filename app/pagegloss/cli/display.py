@@ -1,0 +1,100 @@
+"""Progress and closing reports, on standard error. Text from files and models is never read as markup."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import groupby
+from types import TracebackType
+from typing import Self
+
+from rich import filesize
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from pagegloss.models import Notice, PageNote
+
+_LOG_EVERY_S = 10.0
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("\ufffd", text)
+
+
+def say(text: str, style: str | None = None) -> None:
+    console.print(printable(text), style=style)
+
+
+class Display:
+    """A live bar at a terminal; in a log, a line now and then."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._bar = Progress(
+            BarColumn(24),
+            TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            auto_refresh=False,
+            disable=not console.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=None)
+        self._said: set[str] = set()
+        self._logged_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        if console.is_terminal:
+            self._bar.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        if console.is_terminal:
+            self._bar.stop()
+
+    def show(
+        self, done: int, total: int, detail: str, notice: Notice | None, warnings: Iterable[str]
+    ) -> None:
+        for warning in warnings:
+            self._say_once(warning, "yellow")
+        line = f"{done}/{total} {self._unit}{detail}"
+        if notice and notice.total:
+            done, total = notice.done, notice.total
+            line = f"{notice.text} {filesize.decimal(done)} of {filesize.decimal(total)}"
+        if notice:
+            self._say_once(notice.text)
+        self._bar.update(self._task, completed=done, total=total or None, description=printable(line))
+        if console.is_terminal:
+            self._bar.refresh()
+        elif time.monotonic() - self._logged_at > _LOG_EVERY_S:
+            self._logged_at = time.monotonic()
+            say(line)
+
+    def _say_once(self, text: str, style: str | None = None) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            say(text, style)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def list_faults(notes: Iterable[PageNote], unit: str = "page") -> None:
+    """Each reason once, with the pages that it applies to."""
+    pages: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    for note in notes:
+        for reason in [note.error] if note.error else note.flags:
+            pages[note.status == "failed", reason].append(note.page)
+    for (failed, reason), numbers in sorted(pages.items(), key=lambda item: (item[0][0], item[1])):
+        label = f"{unit}{'s' * (len(numbers) > 1)} {_ranges(numbers)}"
+        say(f"  {'failed' if failed else 'review'} {label}: {reason}", "red" if failed else "yellow")
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -1,0 +1,75 @@
+"""`pagegloss export`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pagegloss.cli import shared
+from pagegloss.errors import InputError
+from pagegloss.models import BUILT_IN_TASKS, DocumentNotes
+
+if TYPE_CHECKING:
+    from pagegloss.processing.intake import Source
+
+
+@click.command()
+@click.argument("pdf", type=click.Path(path_type=Path, dir_okay=False))
+@click.option(
+    "--notes", "notes_file", type=click.Path(path_type=Path), help="A notes JSON. Default: the library."
+)
+@click.option("--task", type=click.Choice([*BUILT_IN_TASKS, "prompt"]), help="Default: the latest notes.")
+@shared.output_options
+@shared.password_option
+def export(
+    pdf: Path,
+    notes_file: Path | None,
+    task: str | None,
+    password: str | None,
+    zip_to: Path | None,
+    **arguments: Any,
+) -> None:
+    """Build exports again from saved notes, without a model."""
+    from dataclasses import replace
+
+    from pagegloss.cli.display import printable, say
+    from pagegloss.export import check_notes, parse_notes, unique_stems, write_zip
+    from pagegloss.files import read_text
+    from pagegloss.processing.exporting import export_notes
+    from pagegloss.processing.pdf_processor import as_sources
+    from pagegloss.processing.runtime import runtime
+    from pagegloss.reading import inspect_pdf
+
+    source = shared.with_password(as_sources(pdf, password)[0])
+    page_count = runtime.run(inspect_pdf(source.path, source.name, source.password)).page_count
+    notes = parse_notes(read_text(notes_file), notes_file.name) if notes_file else _from_library(source, task)
+    for warning in check_notes(notes, page_count, source.name):
+        say(warning, "yellow")
+    output, [stem] = shared.take_output(arguments, notes.task), unique_stems([source.name])
+    if notes_file and notes_file.resolve() == (output.folder / f"{stem}.notes.json").resolve():
+        # The user's own file may hold more than was read from it.
+        output = replace(output, formats=tuple(each for each in output.formats if each != "json"))
+    written = runtime.run(
+        export_notes(source.path, replace(notes, source=source.name), output, stem, source.password)
+    )
+    if zip_to:
+        write_zip(written, output.folder, zip_to)
+    for path in written:
+        if path.parent == output.folder:
+            click.echo(printable(str(path)))
+
+
+def _from_library(source: "Source", task: str | None) -> DocumentNotes:
+    from dataclasses import replace
+
+    from pagegloss.processing.desk import Desk
+    from pagegloss.processing.intake import document_id
+
+    desk = Desk()
+    for edition in desk.library.editions(document_id(source.path)):
+        if task in (None, edition.options.task) and (notes := desk.notes(edition)).pages:
+            return replace(notes, source=source.name)
+    raise InputError(
+        f"The library has no {f'{task} ' if task else ''}notes for {source.name}.",
+        "Write them with `pagegloss run`, or name a file with --notes.",
+    )
