@@ -7,6 +7,7 @@ import pytest
 from filelock import FileLock
 
 from pagegloss.config import Settings
+from pagegloss.engines.catalogue import locate
 from pagegloss.files import replacing
 
 
@@ -14,42 +15,30 @@ def _folder():
     return Settings().pagegloss_models / "tests"
 
 
-def _build(repository, targets, convert):
-    _folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(_folder() / "lock"):
-        if not all(target.exists() for target in targets):
-            from huggingface_hub import snapshot_download
-
-            with tempfile.TemporaryDirectory(dir=_folder()) as source:
-                wanted = ["*config.json", "tokenizer.json", "model.safetensors"]
-                snapshot_download(repository, allow_patterns=wanted, local_dir=source)
-                convert(Path(source))
-
-
 def small_model_path():
-    target = _folder() / "SmolLM2-135M-Instruct-Q4_0.gguf"
-
-    def convert(source):
-        from pagegloss.engines.catalogue.convert import convert
-
-        with replacing(target) as scratch:
-            convert(source, scratch, "SmolLM2-135M-Instruct", lambda done, total: None)
-
-    _build("HuggingFaceTB/SmolLM2-135M-Instruct", [target], convert)
-    return target
+    settings = Settings(llama_model="HuggingFaceTB/SmolLM2-135M-Instruct", pagegloss_models=_folder())
+    return locate(settings, lambda notice: None).path
 
 
 def vision_model_paths():
     model = _folder() / "SmolVLM-256M-Instruct-Q4_0.gguf"
     projector = _folder() / "SmolVLM-256M-Instruct-projector.gguf"
+    with FileLock(_folder() / "lock"):
+        if not (model.exists() and projector.exists()):
+            from huggingface_hub import snapshot_download
 
-    def convert(source):
-        from tests.support.smolvlm import convert
+            from tests.support.smolvlm import convert
 
-        with replacing(model) as model_scratch, replacing(projector) as projector_scratch:
-            convert(source, model_scratch, projector_scratch)
-
-    _build("HuggingFaceTB/SmolVLM-256M-Instruct", [model, projector], convert)
+            with (
+                tempfile.TemporaryDirectory(dir=_folder()) as source,
+                replacing(model) as model_scratch,
+                replacing(projector) as projector_scratch,
+            ):
+                wanted = ["*config.json", "tokenizer.json", "model.safetensors"]
+                snapshot_download(
+                    "HuggingFaceTB/SmolVLM-256M-Instruct", allow_patterns=wanted, local_dir=source
+                )
+                convert(Path(source), model_scratch, projector_scratch)
     return model, projector
 
 

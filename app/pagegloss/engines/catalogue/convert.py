@@ -12,9 +12,9 @@ import numpy as np
 from gguf import GGMLQuantizationType as TensorType
 from numpy.typing import NDArray
 
-Tensors = Iterable[tuple[str, NDArray[np.float32]]]
+from pagegloss.engines.catalogue.quantize import quantize_q4_0
 
-EMBEDDING_TYPE = TensorType.Q8_0
+Tensors = Iterable[tuple[str, NDArray[np.float32]]]
 
 
 def convert(source: Path, target: Path, name: str, on_progress: Callable[[int, int], None]) -> None:
@@ -52,11 +52,14 @@ def write_language_model(
         role = published.split(".")[-2]
         if role in heads:
             weights = _interleave_rotary_pairs(weights, heads[role])
-        kind = TensorType.F32 if weights.ndim == 1 else TensorType.Q4_0
-        if role in ("embed_tokens", "lm_head"):
-            kind = EMBEDDING_TYPE
         renamed = f"{names[published.removesuffix('.weight')]}.weight"
-        writer.add_tensor(renamed, gguf.quantize(weights, kind), raw_dtype=kind)
+        if weights.ndim == 1:
+            writer.add_tensor(renamed, weights)
+        elif role in ("embed_tokens", "lm_head"):
+            # llama.cpp repacks Q8_0 for speed only on ARM, yet 4 bits here cost far more than they save.
+            writer.add_tensor(renamed, gguf.quantize(weights, TensorType.Q8_0), raw_dtype=TensorType.Q8_0)
+        else:
+            writer.add_tensor(renamed, quantize_q4_0(weights), raw_dtype=TensorType.Q4_0)
     save(writer)
 
 

@@ -1,0 +1,74 @@
+"""The models that have a short name, and how any other is named."""
+
+import re
+from dataclasses import dataclass
+
+from pagegloss.errors import EngineError, UsageError
+
+
+class RefusedError(EngineError):
+    """The hub answered, and the answer is no: asking again will not help."""
+
+
+class UnreachableError(EngineError):
+    """The hub could not be asked, or the download broke off: it may work later."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    repository: str
+    quant: str | None = None  # None: the best 4-bit file in the listing
+    download_bytes: int = 0  # roughly; 0 when only the hub knows
+    languages: str = ""
+    vision: bool = False
+    licence: str = ""
+
+    @property
+    def converted(self) -> bool:
+        """Whether the GGUF is made here, from the makers' safetensors."""
+        smollm2 = ("huggingfacetb/smollm2-360m-instruct", "huggingfacetb/smollm2-135m-instruct")
+        return self.quant is None and self.repository.lower() in smollm2
+
+
+DEFAULT = Entry(
+    "gemma-4-e2b", "ggml-org/gemma-4-E2B-it-GGUF", None, 3_400_000_000, "multilingual", True, "Apache-2.0"
+)
+STARTER = Entry(
+    "starter", "HuggingFaceTB/SmolLM2-360M-Instruct", None, 726_000_000, "English", False, "Apache-2.0"
+)
+ENTRIES = (
+    DEFAULT,
+    Entry(
+        "gemma-4-e4b", "ggml-org/gemma-4-E4B-it-GGUF", None, 5_150_000_000, "multilingual", True, "Apache-2.0"
+    ),
+    Entry(
+        "qwen2.5-3b",
+        "Qwen/Qwen2.5-3B-Instruct-GGUF",
+        download_bytes=2_000_000_000,
+        languages="multilingual",
+        licence="Qwen Research (non-commercial)",
+    ),
+    STARTER,
+)
+
+_WORD = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,95}"
+_REPOSITORY = re.compile(rf"({_WORD}/{_WORD})(?::({_WORD}))?")
+
+
+def find_entry(name: str) -> Entry:
+    """`name` is a catalogue name, or `owner/repository` with an optional `:QUANT` or `:file.gguf`."""
+    for entry in ENTRIES:
+        if name.lower() in (entry.name, entry.repository.lower()):
+            return entry
+    if match := _REPOSITORY.fullmatch(name):
+        return Entry(name, *match.groups())
+    raise UsageError(
+        f"There is no model called {name!r}.",
+        f"Use one of {', '.join(entry.name for entry in ENTRIES)}, a hub repository such as "
+        "owner/name-GGUF:Q4_K_M, or set LLAMA_MODEL to the path of a GGUF file.",
+    )
+
+
+def format_size(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
