@@ -41,10 +41,9 @@ def write_export(
 
 def note_html(markdown: str) -> str:
     """A note, finished or not, as an HTML fragment with no active or remote content. See NOTE_CSS."""
-    from pagegloss.export.note import parse
-    from pagegloss.export.to_html import to_html
+    from pagegloss.export import to_html
 
-    return f'<div class="pg-note">{to_html(parse(markdown))}</div>'
+    return to_html.note_html(markdown)
 
 
 def parse_notes(text: str, name: str, page_count: int = 0) -> DocumentNotes:

@@ -5,23 +5,69 @@ from itertools import accumulate
 
 from math_core import LatexError, LatexToMathML
 
-_MAX_CHARACTERS = 5000
+# The converter recurses, and takes the process with it when it runs out of stack.
+_MAX_COMMANDS = 400
 _MAX_DEPTH = 24
-# What models write that is not in amsmath.
-_MACROS = {"argmax": r"\operatorname*{arg\,max}", "argmin": r"\operatorname*{arg\,min}"}
+_DEFINITION = re.compile(r"\\([egx]?def|let|(re)?newcommand|providecommand|DeclareMathOperator)(?![a-zA-Z])")
+
+# What models write and the converter does not know.
+_MACROS = {
+    "argmax": r"\operatorname*{arg\,max}",
+    "argmin": r"\operatorname*{arg\,min}",
+    "substack": r"\begin{subarray}{c}#1\end{subarray}",
+    "mbox": r"\text{#1}",
+    "mathds": r"\mathbb{#1}",
+    "mathbbm": r"\mathbb{#1}",
+    "tag": r"\qquad\text{(#1)}",
+    "eqref": r"\text{(#1)}",
+}
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        # A note's equation numbers would be mistaken for the page's own.
+        (r"(\\begin|\\end)\{(?:align|split|eqnarray)\*?\}", r"\1{aligned}"),
+        (r"(\\begin|\\end)\{(?:equation|gather|multline)\*?\}", r"\1{gathered}"),
+        (r"\\label\{[^{}]*\}", ""),
+        (r"(\\text\{[^{}$]*)\$([^$]*)\$", r"\1}\2\\text{"),
+    )
+]
+_TEXT = re.compile(r"\\text(?:[a-z]{2})?\{[^{}]*\}")
 _CONVERTER = LatexToMathML(macros=_MACROS, allow_unreliable_rendering=True, fancy_error=False)
-_NUMBERED = re.compile(r"(\\(?:begin|end)\{(?:equation|align|gather|multline))\}")
-_TAG = re.compile(r"<(/?)[a-z]")
+# Either would be invisible on a light or a dark page.
+_BLACK_OR_WHITE = re.compile(r' style="color:#(?:000000|FFFFFF);"')
 
 
 def to_mathml(latex: str, display: bool) -> str | None:
     """None if the formula does not convert."""
-    if len(latex) > _MAX_CHARACTERS:
+    if latex.count("\\") > _MAX_COMMANDS or _depth(latex, r"\{|(\})") > _MAX_DEPTH:
+        return None
+    if _DEFINITION.search(latex):
         return None
     try:
-        # A note's equation numbers would be mistaken for the page's own.
-        mathml = _CONVERTER.convert_with_local_state(_NUMBERED.sub(r"\1*}", latex), displaystyle=display)
+        mathml = _CONVERTER.convert_with_local_state(_as_meant(latex), displaystyle=display)
     except LatexError:
         return None
-    depth = max(accumulate(-1 if closing else 1 for closing in _TAG.findall(mathml)))
-    return mathml if depth <= _MAX_DEPTH else None
+    if _depth(mathml, r"<[a-z][^>]*(?<!/)>|(</)") > _MAX_DEPTH:
+        return None
+    return _BLACK_OR_WHITE.sub("", mathml)
+
+
+def literal_percent(latex: str) -> str:
+    """Models mean per cent, where LaTeX would drop the rest of the line."""
+    return re.sub(r"(\\.)|%", lambda match: match[1] or r"\%", latex)
+
+
+def _as_meant(latex: str) -> str:
+    latex = literal_percent(latex)
+    for pattern, replacement in _REWRITES:
+        latex = pattern.sub(replacement, latex)
+    latex = _TEXT.sub(lambda text: re.sub(r"(?<!\\)[_&#]", r"{\\\g<0>}", text[0]), latex)
+    if "\\\\" in latex and not re.search(r"\\begin|\\substack", latex):
+        environment = "aligned" if "&" in latex else "gathered"
+        return rf"\begin{{{environment}}}{latex}\end{{{environment}}}"
+    return latex
+
+
+def _depth(text: str, opener_or_closer: str) -> int:
+    steps = (-1 if closer else 1 for closer in re.findall(opener_or_closer, text))
+    return max(accumulate(steps), default=0)

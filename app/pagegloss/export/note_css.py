@@ -36,5 +36,8 @@ NOTE_CSS = """
 .pg-note math { font-size: 1.08em; direction: ltr;
   font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
 .pg-formula { display: block; margin: .35em 0; padding: .25em 0; overflow: auto hidden; direction: ltr; }
+.pg-note menclose[notation="box"] { padding: .25em; border: 1px solid; }
+.pg-note menclose[notation*="strike"] {
+  background: linear-gradient(to top left, #0000 47%, currentColor 48% 52%, #0000 53%); }
 .pg-note mtd { padding-block: .25ex; }
 """

@@ -4,7 +4,11 @@ from collections.abc import Iterable
 from html import escape
 
 from pagegloss.export.code import pieces
-from pagegloss.export.note import Node, is_right_to_left
+from pagegloss.export.note import Node, is_right_to_left, parse
+
+
+def note_html(markdown: str) -> str:
+    return f'<div class="pg-note">{to_html(parse(markdown))}</div>'
 
 
 def to_html(nodes: Iterable[Node]) -> str:

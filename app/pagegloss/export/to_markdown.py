@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from pagegloss.export.formula import literal_percent
 from pagegloss.export.note import Node
 
 _SPECIAL = re.compile(r"[\\`*$~]|\](?=[(:\[]|$)|\[(?![^\[\]]*\](?![(:\[]|$))|(?<![^\W_])_|_(?![^\W_])|!$")
@@ -25,9 +27,10 @@ def escape(text: str) -> str:
 def _block(node: Node) -> str:
     match node.kind:
         case "paragraph":
-            lines = (line.strip() for line in _inline(node.children, "\n").split("\n"))
-            text = _LINE_START.sub(r"\1\\", "  \n".join(filter(None, lines)))
-            return re.sub(r" *\n? *\0(.*?)\0 *\n? *", r"\n\n$$\n\1\n$$\n\n", text).strip()
+            parts = enumerate(_inline(node.children, "\n").split("\0"))
+            return "\n\n".join(
+                filter(None, (f"$$\n{part}\n$$" if i % 2 else _lines(part) for i, part in parts))
+            )
         case "heading":
             # The document and its pages have the first two levels.
             return f"{'#' * min(max(int(node.detail) + 1, 3), 6)} {_one_line(node.children)}"
@@ -39,13 +42,15 @@ def _block(node: Node) -> str:
         case "bullet_list" | "ordered_list":
             return _list(node)
         case "table":
-            rows = [
-                [_one_line(cell.children).replace("|", r"\|") for cell in row.children]
-                for row in node.children
-            ]
+            rows = [[_cell(cell) for cell in row.children] for row in node.children]
             rows.insert(1, [_ALIGNMENTS[cell.detail] for cell in node.children[0].children])
             return "\n".join(f"| {' | '.join(row)} |" for row in rows)
     return "***"
+
+
+def _lines(text: str) -> str:
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return _LINE_START.sub(r"\1\\", "  \n".join(lines))
 
 
 def _list(node: Node) -> str:
@@ -55,6 +60,17 @@ def _list(node: Node) -> str:
         text = to_markdown(item.children)
         items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), text))
     return "\n".join(items)
+
+
+def _cell(cell: Node) -> str:
+    """Viewers disagree on what an escaped bar means inside a formula, so formulas spell theirs out."""
+    spans = [
+        replace(node, text=node.text.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}"))
+        if node.kind.endswith("math")
+        else node
+        for node in cell.children
+    ]
+    return _one_line(spans).replace("|", r"\|")
 
 
 def _one_line(nodes: Sequence[Node]) -> str:
@@ -104,9 +120,10 @@ def _is_movable(character: str) -> bool:
 
 def _latex(latex: str) -> str:
     """Spaces mean nothing to LaTeX, and break up whatever Markdown would take for a tag or a link."""
-    latex = " ".join(re.sub(r"(?<!\\)%.*", "", latex).replace("`", "‘").split())
+    latex = " ".join(literal_percent(latex).replace("`", "‘").split())
     latex = re.sub(r"<(?=\S|$)|\](?=[(:])", r"\g<0> ", latex)
-    return re.sub(r"^(?=[-+*>#=~|]|[0-9]+[.)] )|(?<=[ \\])$|^$", "{}", latex)
+    # A closing `$` must not follow a space or a backslash, nor a line look like a list, quote or heading.
+    return re.sub(r"(?<=[ \\])$|^(?=[-+*#]+ |[>~]|[-=*_ ]+$|[0-9]+[.)] )", "{}", latex)
 
 
 def _longest_ticks(text: str) -> int:

@@ -1,0 +1,56 @@
+"""The companion PDF: each page of the source with its note at the right."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pymupdf
+from pymupdf import mupdf
+
+from pagegloss.export import navigation, wording
+from pagegloss.export.job import ExportJob
+from pagegloss.export.panels import Panel, panel_size, typeset
+from pagegloss.export.sheets import Binder, geometry, get, put
+from pagegloss.files import replacing
+
+
+def write_companion(job: ExportJob, target: Path, fingerprint: str) -> None:
+    notes = job.notes
+    with job.open() as document:
+        pdf = mupdf.pdf_specifics(document.this)
+        pages = {n + 1: mupdf.pdf_lookup_page_obj(pdf, n) for n in range(document.page_count)}
+        panels = []
+        for note in notes.pages:
+            mupdf.pdf_flatten_inheritable_page_items(pages[note.page])
+            view, _ = geometry(pages[note.page])
+            size = panel_size(view.width, view.height, job.style)
+            panels.append(Panel(f"Page {note.page}", wording.body(note), wording.remark(note), *size))
+        if notes.overview:
+            first, (view, _) = panels[0], geometry(pages[notes.pages[0].page])
+            width = first.width + view.width / first.scale
+            panels.append(replace(first, title="Overview", markdown=notes.overview, remark=None, width=width))
+        typeset_panels, spans = typeset(panels, wording.credit(notes), job.style)
+
+        binder = Binder(document, typeset_panels)
+        kept = dict.fromkeys(note.page for note in notes.pages)
+        navigation.mend_destinations(binder, pages, kept)
+        sheets = [(binder.alone(n, panels[-1].scale), 0) for n in spans[-1] if notes.overview]
+        for page, panel, span in zip(kept, panels, spans, strict=False):
+            sheets += [(sheet, page) for sheet in binder.beside(pages[page], span, panel.scale)]
+        navigation.set_pages(binder, sheets)
+        for page in pages.keys() - kept:
+            # Named destinations and tags still refer to it, and would carry its content along.
+            mupdf.pdf_update_object(pdf, mupdf.pdf_to_num(pages[page]), binder.parse("null"))
+
+        trailer = mupdf.pdf_trailer(pdf)
+        # Acrobat would draw an XFA form instead of the pages, and refuse rights signed for the source.
+        if mupdf.pdf_is_dict(form := mupdf.pdf_dict_getp(trailer, "Root/AcroForm")):
+            mupdf.pdf_dict_dels(form, "XFA")
+        mupdf.pdf_dict_dels(get(trailer, "Root"), "Perms")
+        # An encrypted file's key depends on its ID.
+        if not mupdf.pdf_is_dict(get(trailer, "Encrypt")):
+            put(trailer, "ID", binder.parse(f"[<{fingerprint}><{fingerprint}>]"))
+        data = document.tobytes(
+            garbage=2, deflate=True, use_objstms=True, no_new_id=True, encryption=pymupdf.PDF_ENCRYPT_KEEP
+        )
+    with replacing(target) as scratch:
+        scratch.write_bytes(data)

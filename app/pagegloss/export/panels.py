@@ -1,0 +1,89 @@
+"""Typesets every note in one Typst run, so that each font is subset once."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pymupdf
+import typst
+
+from pagegloss.export.fonts import provide_fonts
+from pagegloss.export.job import Style
+from pagegloss.export.note import parse
+from pagegloss.export.to_typst import to_typst, words
+from pagegloss.export.typst_math import string
+from pagegloss.export.wording import Remark
+
+# In ems. The margins are panel.typ's.
+_SIDE_MARGINS = 4.4
+_TOP_AND_BOTTOM_MARGINS = 5.1
+_LEAST_WIDTH = 16
+_LEAST_HEIGHT = 16
+_WIDEST_COLUMN = 52
+_LANGUAGES = (("ja", "[\u3040-\u30ff]"), ("ko", "[\uac00-\ud7af]"), ("zh", "[\u4e00-\u9fff]"))
+_LONGEST_CREDIT = 70
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The area of one note, in points before it is multiplied by `scale` to suit its page."""
+
+    title: str
+    markdown: str
+    remark: Remark | None
+    width: float
+    height: float
+    scale: float
+
+
+def panel_size(page_width: float, page_height: float, style: Style) -> tuple[float, float, float]:
+    """Width, height and scale. A page's size in points says little about how large it is read."""
+    is_slide = page_width > page_height
+    scale = max(0.8, (page_width * page_height) ** 0.5 / (620 if is_slide else 690))
+    width = style.note_width * page_width / scale if style.note_width else 450 if is_slide else 480
+    height = max(page_height / scale, _LEAST_HEIGHT * style.font_size)
+    return max(width, _LEAST_WIDTH * style.font_size), height, scale
+
+
+def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, list[range]]:
+    """A PyMuPDF document, and the pages that each panel fills in it."""
+    if len(credit) > _LONGEST_CREDIT:
+        credit = f"{credit[:20]}…{credit[21 - _LONGEST_CREDIT :]}"
+    settings = f"#let (size,pitch,credit) = ({style.font_size}pt,{style.line_spacing},{string(credit)})\n"
+    body = "\n".join(_markup(panel, style) for panel in panels)
+    with tempfile.TemporaryDirectory() as folder:
+        symbols = (chr(int(code, 16)) for code in set(re.findall(r"(?<!\\)\\u\{([0-9a-f]+)\}", body)))
+        missing = provide_fonts({*settings, *body, *symbols}, Path(folder))
+        families = typst.Fonts(False, False, [folder]).families()
+        # Emoji come last: that font also has digits and arrows, drawn as pictures.
+        names = "".join(f"{string(name)}," for name in sorted(families, key=lambda name: "Emoji" in name))
+        template = files(__package__).joinpath("panel.typ").read_text("utf-8")
+        source = f'#let fonts = ({names}"New Computer Modern Math",)\n{settings}{template}{body}'
+        if missing:
+            # Typst would draw a box, which says nothing of what was there.
+            source = source.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
+        compiler = typst.Compiler(root=folder, font_paths=typst.Fonts(False, True, [folder]))
+        pdf = compiler.compile(source.encode(), format="pdf", pdf_tags=False)
+    document = pymupdf.open(stream=pdf)
+    starts = [page - 1 for _, _, page in document.get_toc()]
+    return document, list(map(range, starts, [*starts[1:], document.page_count]))
+
+
+def _markup(panel: Panel, style: Style) -> str:
+    room = panel.width / style.font_size - _SIDE_MARGINS
+    columns = int(room // _WIDEST_COLUMN) + 1
+    room *= (1 - 0.04 * (columns - 1)) / columns
+    body = to_typst(parse(panel.markdown), room)
+    if panel.remark:
+        body = f"#remark({string(panel.remark.label)})[{words(panel.remark.text, room - 2)}]\n\n{body}"
+    language = next((code for code, letters in _LANGUAGES if re.search(letters, panel.markdown)), "en")
+    # Measuring a note costs as much as setting it, so only those that may nearly fit are measured.
+    lines = len(panel.markdown.encode()) * 0.42 / room + panel.markdown.count("\n")
+    space = columns * (panel.height / style.font_size - _TOP_AND_BOTTOM_MARGINS) / style.line_spacing
+    may_spill = str(0.8 < lines / space < 2.5).lower()
+    geometry = f"{panel.width:.3f}pt,{panel.height:.3f}pt,{columns},{room * style.font_size:.3f}pt"
+    return f'#panel({string(panel.title)},{geometry},"{language}",{may_spill})[{body}]'
