@@ -9,7 +9,7 @@ from pagegloss.processing.runtime import runtime
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.models"]
+pytest_plugins = ["tests.support.jobs", "tests.support.models"]
 
 
 @pytest.fixture(autouse=True)

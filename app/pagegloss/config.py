@@ -95,8 +95,9 @@ class Settings(BaseModel):
         return self._sources.get(name, "default")
 
     def changed(self, **arguments: Any) -> Self:
-        """A validated copy. A key is not carried over to a new address unless it is given again."""
+        """A validated copy; None changes nothing. A key follows to a new address only if given again."""
         kept = {name: getattr(self, name) for name in self._sources if self.source(name) == "argument"}
+        arguments = {name: value for name, value in arguments.items() if value is not None}
         result = type(self)(**kept | arguments)
         if result.openai_api_base != self.openai_api_base and not arguments.get("openai_api_key"):
             return type(self)(**kept | arguments | {"openai_api_key": ""})

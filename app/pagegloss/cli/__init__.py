@@ -8,6 +8,7 @@ import click
 
 from pagegloss import __version__
 from pagegloss.cli.export import export
+from pagegloss.cli.models import models
 from pagegloss.cli.read import read
 from pagegloss.cli.repair import repair
 from pagegloss.cli.run import run
@@ -42,7 +43,7 @@ def pagegloss(context: click.Context, host: str, port: int | None) -> None:
         context.invoke(ui, host=host, port=port)
 
 
-for command in (ui, run, read, export, repair):
+for command in (ui, run, read, export, repair, models):
     pagegloss.add_command(command)
 
 

@@ -42,7 +42,11 @@ def export(
 
     source = shared.with_password(as_sources(pdf, password)[0])
     page_count = runtime.run(inspect_pdf(source.path, source.name, source.password)).page_count
-    notes = parse_notes(read_text(notes_file), notes_file.name) if notes_file else _from_library(source, task)
+    notes = (
+        parse_notes(read_text(notes_file), notes_file.name, page_count)
+        if notes_file
+        else _from_library(source, task)
+    )
     for warning in check_notes(notes, page_count, source.name):
         say(warning, "yellow")
     output, [stem] = shared.take_output(arguments, notes.task), unique_stems([source.name])

@@ -128,7 +128,8 @@ def _report_forecast(forecast: "Forecast") -> int:
         "Pages": f"{forecast.pages:,} ({forecast.already_done:,} already done, "
         f"{forecast.without_request:,} need no request)",
         "Requests": f"{forecast.requests:,}",
-        "Tokens": f"about {forecast.usage.prompt_tokens:,} to read and {forecast.usage.completion_tokens:,} to write",
+        "Tokens": f"about {forecast.usage.prompt_tokens:,} to read "
+        f"and {forecast.usage.completion_tokens:,} to write",
         "Time": f"about {duration((forecast.minutes or 0) * 60)}"
         if timed
         else "known once this model has run a job",

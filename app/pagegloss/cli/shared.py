@@ -72,7 +72,7 @@ def take_output(arguments: dict[str, Any], task: str) -> "Output":
 
 
 def with_password(source: "Source") -> "Source":
-    """At a terminal, ask for a password that is missing or wrong. Other faults are left for the job to report."""
+    """At a terminal, ask for a missing or wrong password. Other faults are left for the job to report."""
     from dataclasses import replace
 
     from pagegloss.processing.runtime import runtime

@@ -1,5 +1,6 @@
 """Opening and migrating the SQLite file, with its failures put into words."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -42,6 +43,8 @@ class Database:
             opened = sqlite3.connect(self._path, timeout=30, isolation_level=None)
             opened.executescript("PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON")
             opened.create_function("searchable", 1, search.searchable, deterministic=True)
+            # SQLite's own json_extract stops at a NUL character.
+            opened.create_function("note_text", 1, lambda note: json.loads(note)["note"], deterministic=True)
             self._local.connection = opened
         connection: sqlite3.Connection = self._local.connection
         return connection
@@ -54,7 +57,8 @@ class Database:
             )
         self.rows("PRAGMA journal_mode=WAL")
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection().executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT")
+            with self._connection() as connection:
+                connection.executescript(f"BEGIN; {script}; PRAGMA user_version={number}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -21,7 +21,7 @@ _NOTE = TypeAdapter(PageNote)
 _OPTIONS = TypeAdapter(JobOptions)
 _INDEX = """
 INSERT OR REPLACE INTO search (rowid, text, note)
-SELECT id, searchable(text), searchable(json_extract(note, '$.note')) FROM shown_pages WHERE page = ? AND """
+SELECT id, searchable(text), searchable(note_text(note)) FROM shown_pages WHERE page = ? AND """
 
 
 class Library:
@@ -72,7 +72,8 @@ class Library:
 
     def open_edition(self, document: str, key: str, model: str, options: JobOptions) -> Edition:
         self._rows(
-            "INSERT INTO editions (document, key, subject, model, options, used_at) VALUES (?, ?, ?, ?, ?, ?) "
+            "INSERT INTO editions (document, key, subject, model, options, used_at) "
+            "VALUES (?, ?, ?, ?, ?, ?) "
             "ON CONFLICT (document, key) DO UPDATE SET model = excluded.model, used_at = excluded.used_at",
             *(document, key, _subject(options), model, _json(_OPTIONS, options), time.time()),
         )
@@ -156,7 +157,7 @@ class Library:
             return []
         hits: dict[tuple[str, int], Hit] = {}
         for document, name, edition, page, text, note in self._rows(
-            "SELECT document, name, edition, page, text, json_extract(note, '$.note') "
+            "SELECT document, name, edition, page, text, note_text(note) "
             "FROM (SELECT rowid AS hit, rank FROM search WHERE search MATCH ? ORDER BY rank LIMIT ?) "
             "CROSS JOIN shown_pages ON shown_pages.id = hit JOIN documents ON documents.id = document "
             "ORDER BY rank",
@@ -205,7 +206,8 @@ class Library:
     def saved_jobs(self) -> list[SavedJob]:
         rows = self._rows(
             "SELECT job, json_group_array(document), options, pages "
-            "FROM (SELECT *, rowid AS position FROM unfinished ORDER BY rowid) GROUP BY job ORDER BY min(position)"
+            "FROM (SELECT *, rowid AS position FROM unfinished ORDER BY rowid) "
+            "GROUP BY job ORDER BY min(position)"
         )
         return [
             SavedJob(key, tuple(json.loads(documents)), _OPTIONS.validate_json(options), pages or None)

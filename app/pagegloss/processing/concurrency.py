@@ -33,7 +33,11 @@ class _Ticket:
 
     def grant(self) -> None:
         self.granted = True
-        self.wake.get_loop().call_soon_threadsafe(lambda: self.wake.done() or self.wake.set_result(None))
+        self.wake.get_loop().call_soon_threadsafe(self._wake_up)
+
+    def _wake_up(self) -> None:
+        if not self.wake.cancelled():
+            self.wake.set_result(None)
 
 
 class ConcurrencyController:

@@ -52,7 +52,7 @@ class LlamaCppEngine:
         image: bytes | None = None,
         on_text: Callable[[str], bool | None] | None = None,
     ) -> Reply:
-        """One unchecked chat reply. `on_text` gets each piece on the engine's thread, and may return True to stop."""
+        """One unchecked reply. `on_text` gets each piece, on another thread, and may return True to stop."""
         messages = (Message("user", prompt),) if isinstance(prompt, str) else tuple(prompt)
         request = Request(messages, max_tokens, temperature, seed=seed, image=image)
         return runtime.run(self._model().ask(request, (lambda: on_text) if on_text else None))

@@ -31,7 +31,7 @@ class Errand(Generic[T]):
 
     @property
     def notice(self) -> Notice | None:
-        return self._notice or (self._connection and self._connection.notice)
+        return self._notice or (self._connection.notice if self._connection else None)
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -99,6 +99,7 @@ class Job:
         left = pages["waiting"] + pages["writing"]
         timed = self.state == "running" and self.settled_this_run and self.meter.requests
         connection = self.connection
+        notice = self.notice or (connection.notice if connection else None)
         return Progress(
             state=self.state,
             pages=pages,
@@ -107,7 +108,7 @@ class Job:
             tokens_per_s=self.meter.tokens_per_s,
             seconds_left=left * self.meter.busy_s / self.settled_this_run if timed else None,
             cost=self.meter.cost,
-            notice=None if self._ended.is_set() else self.notice or (connection and connection.notice),
+            notice=None if self._ended.is_set() else notice,
             warnings=tuple(connection.warnings) if connection else (),
         )
 

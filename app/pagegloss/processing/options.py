@@ -23,10 +23,10 @@ def job_options(
     **others: Any,
 ) -> JobOptions:
     """The fields of JobOptions; None means the default. A glossary is a CSV file's path, or pairs."""
-    prompt = prompt.strip() if prompt else None
+    prompt = prompt and prompt.strip()
     if prompt and task not in (None, "prompt"):
         raise UsageError("A prompt of your own replaces the task.", f"Leave out either it or {task}.")
-    if not prompt and task == "prompt":
+    if prompt == "" or (prompt is None and task == "prompt"):
         raise UsageError("The prompt is empty.", "Say what to write for each page.")
     if isinstance(glossary, str | os.PathLike):
         glossary = parse_glossary(read_text(Path(glossary)), Path(glossary).name)
