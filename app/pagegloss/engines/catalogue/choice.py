@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pagegloss.config import Settings
@@ -87,7 +88,8 @@ def _files(stored: StoredModel, projector: Path | None, notify: Notify) -> Model
     if projector is None and manifest.projector:
         projector = stored.folder / manifest.projector
     path = stored.folder / manifest.model
-    return identify(f"{stored.entry.name} ({path.stem})", path, projector, stored.cache)
+    files = identify(f"{stored.entry.name} ({path.stem})", path, projector, stored.cache)
+    return replace(files, hub_name=stored.entry.name)
 
 
 def _own_file(name: str) -> Path | None:

@@ -62,7 +62,7 @@ def find_entry(name: str) -> Entry:
         if name.lower() in (entry.name, entry.repository.lower()):
             return entry
     if match := _REPOSITORY.fullmatch(name):
-        return Entry(name, *match.groups())
+        return Entry(name, match[1], match[2])
     raise UsageError(
         f"There is no model called {name!r}.",
         f"Use one of {', '.join(entry.name for entry in ENTRIES)}, a hub repository such as "

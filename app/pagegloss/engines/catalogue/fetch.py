@@ -36,17 +36,18 @@ class _Download:
         self._notify = notify
         self._missing = [file for file in files if not self._keep_if_sound(file)]
         self._total = sum(file.size for file in files)
-        self._done = self._total - sum(file.size - self._arrived(file) for file in self._missing)
+        self._done = self._total - sum(file.size for file in self._missing)
 
     def run(self) -> None:
         self._check_room()
         for file in self._missing:
-            self._advance(0)
+            self._report(self._arrived(file))
             try:
-                hub.download(self._entry, file, self._part(file), self._advance)
+                hub.download(self._entry, file, self._part(file), self._report)
             except OSError:
                 self._part(file).unlink(missing_ok=True)  # do not leave the user with a full disk
                 raise
+            self._done += file.size
             self._part(file).replace(self._folder / file.name)
             if file.sha256 and not self._keep_if_sound(file):
                 raise UnreachableError(
@@ -71,7 +72,8 @@ class _Download:
         return path.exists()
 
     def _check_room(self) -> None:
-        needed = self._total - self._done + _SPARE_BYTES + (self._total // 3 if self._entry.converted else 0)
+        needed = sum(file.size - self._arrived(file) for file in self._missing)
+        needed += _SPARE_BYTES + (self._total // 3 if self._entry.converted else 0)
         free = shutil.disk_usage(self._folder).free
         if free < needed:
             raise StorageError(
@@ -80,10 +82,9 @@ class _Download:
                 MOVE_REMEDY,
             )
 
-    def _advance(self, size: int) -> None:
-        self._done += size
+    def _report(self, arrived: int) -> None:
         text = f"Downloading {self._entry.name} ({format_size(self._total)}), once."
-        self._notify(Notice(text, done=self._done, total=self._total))
+        self._notify(Notice(text, done=self._done + arrived, total=self._total))
 
 
 def _convert(entry: Entry, folder: Path, notify: Notify) -> str:

@@ -12,7 +12,7 @@ from typing import Any, cast
 import httpx2
 from huggingface_hub import HfApi, constants, errors, get_hf_file_metadata, hf_hub_url
 from huggingface_hub.file_download import http_get
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from pagegloss.engines.catalogue.entries import Entry, RefusedError, UnreachableError
 from pagegloss.engines.catalogue.listing import base_name, choose_files
@@ -50,21 +50,21 @@ def find_files(entry: Entry) -> tuple[list[RemoteFile], RemoteFile | None]:
         return [describe(name) for name in weights], describe(projector) if projector else None
 
 
-def download(entry: Entry, remote: RemoteFile, part: Path, advance: Callable[[int], None]) -> None:
-    """Append the rest of the file to `part`.
+def download(entry: Entry, remote: RemoteFile, part: Path, report: Callable[[int], None]) -> None:
+    """Append the rest of the file to `part`, and `report` how many of its bytes have arrived.
 
     `hf_hub_download` would start gigabytes afresh after every interruption, and its Xet transport
     cannot be stopped from a progress callback.
     """
-    bar = cast(Any, lambda **_: nullcontext(SimpleNamespace(update=advance)))
     with _explained(entry), part.open("ab") as file:
+        bar = SimpleNamespace(update=lambda size: report(file.tell() + max(size, 0)))
         http_get(
             remote.url,
             file,
             resume_size=file.tell(),
             expected_size=remote.size or None,
             headers=build_hf_headers(),
-            tqdm_class=bar,
+            tqdm_class=cast(Any, lambda **_: nullcontext(bar)),
         )
         file.flush()
         os.fsync(file.fileno())

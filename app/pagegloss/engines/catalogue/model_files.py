@@ -19,6 +19,7 @@ class ModelFiles:
     path: Path
     projector: Path | None
     identity: str  # the same wherever the files are moved; differs when the weights do
+    hub_name: str | None = None  # the LLAMA_MODEL with which another machine can fetch it
 
 
 def identify(name: str, path: Path, projector: Path | None, cache: Path) -> ModelFiles:
