@@ -1,19 +1,22 @@
 """What a reader does with the library: look at a page, ask, redo, edit, import, export and delete."""
 
 from collections.abc import Collection, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
 from pagegloss.config import Settings
 from pagegloss.errors import InputError, RequestError
 from pagegloss.export import check_notes, parse_notes, unique_stems
-from pagegloss.library import Document, Edition, digest
+from pagegloss.library import Document, Edition, SavedJob, digest
 from pagegloss.models import BUILT_IN_TASKS, DocumentNotes, JobOptions, ModelInfo, PageContent, PageNote
 from pagegloss.processing.asking import ControlledModel
 from pagegloss.processing.concurrency import controller
 from pagegloss.processing.errand import Errand
 from pagegloss.processing.exporting import Output, export_notes
+from pagegloss.processing.forecast import Forecast, forecast
 from pagegloss.processing.intake import Source, take_in
+from pagegloss.processing.job import Job
 from pagegloss.processing.options import job_options
 from pagegloss.processing.pdf_processor import PDFProcessor
 from pagegloss.processing.runtime import runtime
@@ -28,8 +31,8 @@ class Desk:
     """Blocking calls, for any thread but the runtime's. Those that need a model return an Errand."""
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self._processor = PDFProcessor(settings)
-        self.settings, self.library = self._processor.settings, self._processor.library
+        self.processor = PDFProcessor(settings)
+        self.settings, self.library = self.processor.settings, self.processor.library
 
     def add(self, source: Source) -> Document:
         """Take a PDF into the library, or unlock one that is there. Its password is kept until exit."""
@@ -37,6 +40,12 @@ class Desk:
         if source.password and document.encrypted:
             _passwords[document.id] = source.password
         return document
+
+    def find(self, prefix: str) -> Document | None:
+        """The document whose id begins like this."""
+        return next(
+            (each for each in self.library.documents() if prefix and each.id.startswith(prefix)), None
+        )
 
     def source(self, document: Document) -> Source:
         return Source(document.path, document.name, _passwords.get(document.id))
@@ -52,6 +61,37 @@ class Desk:
     def look_at(self, document: Document, page: int) -> None:
         """This page goes to the front of any job's queue."""
         controller.put_first((document.id, page))
+
+    def remote_host(self) -> str | None:
+        """Where these settings would send pages, if that is not this machine. Nobody is asked."""
+        return None
+
+    def forecast(
+        self, documents: Sequence[Document], options: JobOptions, pages: str | None
+    ) -> Future[Forecast]:
+        """In the background, as it reads every page."""
+        return runtime.start(forecast([*map(self.source, documents)], options, pages, self.settings))
+
+    def resume(self, job: Job | SavedJob) -> None:
+        """A job that an error stopped goes on with this desk's settings, which may hold the remedy."""
+        if isinstance(job, SavedJob):
+            self.processor.resume(job, _passwords)
+            return
+        if job.state == "stopped":
+            job.settings = self.settings
+        job.resume()
+
+    def to_review(self) -> list[tuple[Document, Edition, list[int]]]:
+        """Flagged and failed pages, and repairs not yet looked at, in the latest notes of each kind."""
+        counts, found = self.library.status_counts(), []
+        for document in self.library.documents():
+            latest: dict[tuple[str, str | None, str], Edition] = {}
+            for each in self.library.editions(document.id):
+                latest.setdefault((each.options.task, each.options.prompt, each.options.language), each)
+            for edition in latest.values():
+                if edition.options.task == "repair" or counts[edition.id].keys() & {"review", "failed"}:
+                    found.append((document, edition, self._pages_to_review(edition)))
+        return [entry for entry in found if entry[2]]
 
     def notes(self, edition: Edition) -> DocumentNotes:
         pages = tuple(self.library.notes(edition).values())
@@ -110,13 +150,14 @@ class Desk:
 
         return Errand(self.settings, work)
 
-    def content(self, edition: Edition, page: int) -> PageContent:
-        """What the model was shown for a page that was read as an image, the image included."""
-        return runtime.run(self._read(edition, page, ModelInfo(edition.model, "", vision=True)))
+    def content(self, edition: Edition, note: PageNote) -> PageContent:
+        """The page read again as it was for this note, since its image and context are not stored."""
+        model = ModelInfo(edition.model, "", vision=note.read_as == "image")
+        return runtime.run(self._read(edition, note.page, model))
 
     def import_notes(self, document: Document, text: str, name: str) -> tuple[Edition, list[str]]:
         """Add a notes file as an edition of its own. Also gives what looks doubtful about it."""
-        notes = parse_notes(text, name)
+        notes = parse_notes(text, name, document.page_count)
         warnings = check_notes(notes, document.page_count, document.name)
         options = job_options(notes.task if notes.task in BUILT_IN_TASKS else None)
         edition = self.library.open_edition(document.id, digest(text), notes.model, options)
@@ -141,7 +182,7 @@ class Desk:
 
     def delete(self, document: Document) -> None:
         """Remove a document, its notes and its edits for good. Jobs go on with their other files."""
-        for job in self._processor.jobs():
+        for job in self.processor.jobs():
             others = [file for file in job.files if not file.document or file.document.id != document.id]
             if len(others) < len(job.files):
                 was_running = job.state == "running"
@@ -149,11 +190,22 @@ class Desk:
                 job.wait()
                 job.files = others
                 if not others:
-                    self._processor.dismiss(job)
+                    self.processor.dismiss(job)
                 elif was_running:
                     job.resume()
         _passwords.pop(document.id, None)
         self.library.delete_document(document.id)
+
+    def _pages_to_review(self, edition: Edition) -> list[int]:
+        def unchecked_repair(page: int) -> bool:
+            saved = self.library.page(edition, page)
+            return bool(saved and saved[0].edits and not saved[2])
+
+        return [
+            page
+            for page, status in sorted(self.library.statuses(edition).items())
+            if status in ("review", "failed") or (edition.options.task == "repair" and unchecked_repair(page))
+        ]
 
     def _document(self, edition: Edition) -> Document:
         document = self.library.document(edition.document)

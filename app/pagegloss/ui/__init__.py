@@ -1,0 +1,1 @@
+"""The study desk in a browser: thin screens over the same API that a Python user calls."""

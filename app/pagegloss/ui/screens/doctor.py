@@ -1,0 +1,5 @@
+"""The doctor."""
+
+
+def show() -> None:
+    pass
