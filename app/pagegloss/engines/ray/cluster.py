@@ -1,0 +1,150 @@
+"""This process's one connection to Ray, and the replicas that it asks Serve for."""
+
+import asyncio
+import hashlib
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import ray
+from ray import serve
+from ray.exceptions import RayError
+
+from pagegloss import __version__
+from pagegloss.config import MAX_CONCURRENCY
+from pagegloss.engines.ray import privacy
+from pagegloss.engines.ray.address import LOCAL, check_reachable, remote_host
+from pagegloss.engines.ray.replica import Recipe, Replica
+from pagegloss.errors import EngineError
+
+T = TypeVar("T")
+
+IDLE_S = 60
+_OBJECT_STORE_BYTES = 256 << 20  # only page images pass through it; the default is 30% of memory
+
+
+@dataclass(frozen=True)
+class Deployment:
+    name: str
+    handle: Any
+    replicas: int
+
+
+class Cluster:
+    """Ray's blocking calls run on one thread that never ends: a local cluster dies with its starter."""
+
+    def __init__(self) -> None:
+        self._address: str | None = None  # None too when the user's own program called ray.init()
+        self._users: set[object] = set()
+        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
+        threading.Thread(target=self._work, name="pagegloss-ray", daemon=True).start()
+
+    async def deploy(self, user: object, address: str, recipe: Recipe) -> Deployment:
+        return await self._call(partial(self._deploy, user, address, recipe))
+
+    async def failure(self, deployment: Deployment) -> str:
+        """The last line of Serve's reason for giving up on a deployment."""
+        status = (await self._call(serve.status)).applications.get(deployment.name)
+        messages = [part.message for part in status.deployments.values()] if status else []
+        return "".join("\n".join(messages).strip().splitlines()[-1:])
+
+    def leave(self, user: object) -> asyncio.Future[None]:
+        """Happens whether or not the result is awaited."""
+        return self._call(partial(self._leave, user))
+
+    def _deploy(self, user: object, address: str, recipe: Recipe) -> Deployment:
+        self._connect(address)
+        self._users.add(user)
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        gpus = int(sum(node.get("GPU", 0) for node in nodes)) if recipe.n_gpu_layers else 0
+        replicas = gpus or sum(node.get("CPU", 0) >= 1 for node in nodes)
+        if not replicas:
+            raise EngineError(
+                "No node of the Ray cluster offers a CPU or a GPU.", "Add one with `ray start`."
+            )
+        # Runs that want the same replicas share them, and a run after a crash finds them warm.
+        name = (
+            "pagegloss-"
+            + hashlib.sha256(repr((__version__, recipe, gpus, replicas)).encode()).hexdigest()[:12]
+        )
+        serve.start(proxy_location="Disabled")
+        status = serve.status().applications.get(name)
+        if status is None or status.status not in ("RUNNING", "DEPLOYING"):
+            target = serve.RunTarget(_application(recipe, replicas, gpu=gpus > 0), name, route_prefix=None)
+            serve.run_many([target], wait_for_applications_running=False)
+        return Deployment(name, serve.get_deployment_handle(Replica.__name__, name), replicas)
+
+    def _connect(self, address: str) -> None:
+        if ray.is_initialized():
+            if self._address not in (None, address):
+                raise EngineError(
+                    f"This process is using the Ray cluster at {self._address}.", "Let its jobs end."
+                )
+            return
+        check_reachable(address)
+        privacy.silence(loopback=remote_host(address) is None)
+        logging.getLogger("ray.serve").disabled = True  # it would print over the progress bar
+        options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+        if address == LOCAL:
+            options |= {"resources": privacy.NODE_RESOURCES, "object_store_memory": _OBJECT_STORE_BYTES}
+        try:
+            with privacy.without_dashboard():
+                ray.init(address, include_dashboard=False, **options)
+        except (RayError, ConnectionError, RuntimeError) as error:
+            raise EngineError(
+                f"Cannot join the Ray cluster at {address}: {error.__cause__ or error}",
+                "Run pagegloss on one of its nodes, with the same versions of Python and Ray and the "
+                "cluster's token; see docs/scaling.md.",
+            ) from error
+        self._address = address
+
+    def _leave(self, user: object) -> None:
+        self._users.discard(user)
+        if self._address and not self._users:
+            self._address = None
+            ray.shutdown()
+
+    def _call(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        future: Future[T] = Future()
+        self._calls.put((function, future))
+        return asyncio.wrap_future(future)
+
+    def _work(self) -> None:
+        while True:
+            function, future = self._calls.get()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(function())
+                except Exception as error:  # noqa: BLE001 - raised again in the caller
+                    future.set_exception(error)
+
+
+def _application(recipe: Recipe, replicas: int, *, gpu: bool) -> Any:
+    placement: dict[str, Any] = (
+        {"ray_actor_options": {"num_gpus": 1, "num_cpus": 0}}
+        if gpu
+        else {"ray_actor_options": {"num_cpus": 1}, "max_replicas_per_node": 1}  # one engine uses every core
+    )
+    deployment: Any = serve.deployment(
+        # All while there is work and none without, so a driver that was killed holds no GPU for long.
+        autoscaling_config={
+            "min_replicas": 0,
+            "initial_replicas": replicas,
+            "max_replicas": replicas,
+            "target_ongoing_requests": 0.01,
+            "upscale_delay_s": 0,
+            "downscale_delay_s": IDLE_S,
+        },
+        max_ongoing_requests=MAX_CONCURRENCY,  # the controller sets the limit; each engine guards its cache
+        logging_config={"log_level": "WARNING", "enable_access_log": False},
+        **placement,
+    )
+    return deployment(Replica).bind(recipe)
+
+
+cluster = Cluster()

@@ -1,0 +1,177 @@
+"""The Engine that the driver holds. Serve places, routes and restarts; nothing here queues or balances."""
+
+import asyncio
+import importlib.util
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from pagegloss.config import MAX_CONCURRENCY, Settings
+from pagegloss.engines.catalogue import ModelFiles, locate
+from pagegloss.engines.llamacpp import EmbeddedEngine
+from pagegloss.engines.ray.address import LOCAL, remote_host
+from pagegloss.engines.ray.replica import Recipe
+from pagegloss.errors import EngineError, PageglossError, TransientError
+from pagegloss.models import Capacity, ModelInfo, Notice, Notify, Reply, Request, TextListener
+
+if TYPE_CHECKING:
+    from pagegloss.engines.ray.cluster import Cluster, Deployment
+
+# Each message costs the driver CPU time, so with more pages in flight each reports less often.
+_MESSAGES_A_SECOND = 200
+_SHORTEST_INTERVAL_S = 0.2
+_STOP_TIMEOUT_S = 15  # a node that has vanished never confirms
+
+
+class RayEngine:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._address = settings.ray_address or LOCAL
+        self._describer = EmbeddedEngine(self._locate)  # never loaded
+        self._loading = asyncio.Lock()
+        self._streams = 0
+        self._recipe: Recipe
+        self._cluster: Cluster | None = None
+        self._deployment: Deployment | None = None
+        self._capacity: Capacity | None = None
+
+    async def describe(self, notify: Notify) -> ModelInfo:
+        host = remote_host(self._address)
+        if not importlib.util.find_spec("ray"):
+            raise _not_installed("Ray is not installed")
+        return replace(await self._describer.describe(notify), remote_host=host)
+
+    async def load(self, notify: Notify) -> Capacity:
+        async with self._loading:
+            if self._capacity is None:
+                model = await self.describe(notify)
+                notify(Notice("Connecting to Ray"))
+                self._cluster = await asyncio.to_thread(_import_cluster)
+                deployment = await self._cluster.deploy(self, self._address, self._recipe)
+                notify(Notice(f"Waiting for a Ray node to load {model.name}"))
+                async with self._explained(deployment):
+                    outcome, warnings = await deployment.handle.load.remote()
+                one: Capacity = _unwrap(outcome)
+                for warning in warnings:
+                    notify(warning)
+                count = deployment.replicas
+                why = f"Ray runs {count} {'replica' if count == 1 else 'replicas'}. For each: {one.why}"
+                self._deployment = deployment
+                self._capacity = Capacity(min(MAX_CONCURRENCY, one.slots * count), one.context_tokens, why)
+            return self._capacity
+
+    async def count_tokens(self, request: Request) -> int:
+        deployment = await self._deployed()
+        async with self._explained(deployment):
+            return int(_unwrap(await deployment.handle.count_tokens.remote(request)))
+
+    async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
+        deployment, ticket = await self._deployed(), uuid.uuid4().hex
+        interval_s = max(_SHORTEST_INTERVAL_S, self._streams / _MESSAGES_A_SECOND)
+        stream = deployment.handle.options(stream=True).generate.remote(ticket, request, interval_s)
+        heard: list[str] = []
+        stopped, outcome = False, None
+        async with self._explained(deployment), self._inference(deployment, ticket, stream):
+            async for pieces, outcome in stream:
+                for piece in pieces:
+                    if not stopped:
+                        heard.append(piece)
+                        stopped = bool(on_text and on_text(piece))
+                        if stopped and outcome is None:
+                            await _tell_replicas(deployment, "finish", ticket)
+        reply: Reply = _unwrap(outcome)
+        return replace(reply, text="".join(heard), finish="stopped") if stopped else reply
+
+    async def score(self, prefix: str, continuations: Sequence[str]) -> list[float] | None:
+        deployment, ticket = await self._deployed(), uuid.uuid4().hex
+        response = deployment.handle.score.remote(ticket, prefix, tuple(continuations))
+        async with self._explained(deployment), self._inference(deployment, ticket, response):
+            outcome = await response
+        return list(_unwrap(outcome))
+
+    async def aclose(self) -> None:
+        """Ends a local cluster. On any other, Serve removes the replicas once they have been idle."""
+        deployed, self._deployment, self._capacity = self._deployment, None, None
+        if self._cluster:
+            # Ray cannot be interrupted while it connects, and Ctrl-C should not wait for that.
+            await asyncio.wait([self._cluster.leave(self)], timeout=_STOP_TIMEOUT_S if deployed else 0)
+
+    def _locate(self, notify: Notify) -> ModelFiles:
+        settings = self._settings
+        files = locate(settings, notify)
+        self._recipe = Recipe(
+            files, settings.llama_n_ctx, settings.llama_n_gpu_layers, settings.llama_verbose
+        )
+        return files
+
+    async def _deployed(self) -> "Deployment":
+        await self.load(lambda notice: None)
+        assert self._deployment
+        return self._deployment
+
+    @asynccontextmanager
+    async def _inference(self, deployment: "Deployment", ticket: str, response: Any) -> AsyncIterator[None]:
+        """However the block ends, the replica has stopped by then. Serve's own cancel confirms nothing."""
+        self._streams += 1
+        try:
+            yield
+        except BaseException:
+            response.cancel()
+            stopping = asyncio.create_task(_tell_replicas(deployment, "cancel", ticket))
+            while not stopping.done():
+                with suppress(asyncio.CancelledError):
+                    await asyncio.shield(stopping)
+            raise
+        finally:
+            self._streams -= 1
+
+    @asynccontextmanager
+    async def _explained(self, deployment: "Deployment") -> AsyncIterator[None]:
+        from ray.exceptions import RayError
+        from ray.serve.exceptions import DeploymentUnavailableError
+
+        try:
+            yield
+        except DeploymentUnavailableError as error:
+            assert self._cluster
+            self._capacity = None  # the next job deploys afresh
+            raise EngineError(
+                f"Ray could not start the model's replicas. {await self._cluster.failure(deployment)}",
+                "Install the same version of pagegloss, with its ray extra, on every node.",
+            ) from error
+        except RayError as error:
+            raise TransientError(
+                f"A Ray replica was lost or failed ({type(error).__name__}).",
+                "`ray status` shows the nodes, and each node's Ray logs say why.",
+            ) from error
+
+
+async def _tell_replicas(deployment: "Deployment", method: str, ticket: str) -> None:
+    """Serve does not say which replica has a request, so all are told."""
+    from ray.serve.exceptions import DeploymentUnavailableError
+
+    with suppress(DeploymentUnavailableError, TimeoutError):
+        async with asyncio.timeout(_STOP_TIMEOUT_S):
+            await deployment.handle.broadcast(method, ticket).results_async(return_exceptions=True)
+
+
+def _unwrap(outcome: Any) -> Any:
+    if isinstance(outcome, PageglossError):
+        raise outcome
+    return outcome
+
+
+def _import_cluster() -> "Cluster":
+    try:
+        from pagegloss.engines.ray.cluster import cluster
+    except ImportError as error:
+        raise _not_installed(f"Ray Serve cannot be imported ({error})") from error
+    return cluster
+
+
+def _not_installed(why: str) -> EngineError:
+    return EngineError(
+        f"LLM_PROVIDER is ray, but {why}.", 'In the pagegloss folder, run: pip install -e ".[ray]"'
+    )

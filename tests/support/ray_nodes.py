@@ -1,0 +1,79 @@
+"""A real Ray cluster of two nodes on loopback, in a child process that ends when its input does."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+import psutil
+
+_TOKEN = secrets.token_hex(32)  # Ray reads it once a process
+
+
+@contextmanager
+def ray_environment():
+    """Keeps Ray's token and logs out of the developer's folders. Its socket paths must be short."""
+    with tempfile.TemporaryDirectory(
+        dir=None if os.name == "nt" else "/tmp", ignore_cleanup_errors=True
+    ) as folder:
+        variables = {"RAY_AUTH_TOKEN": _TOKEN, "RAY_TMPDIR": folder, "OMP_WAIT_POLICY": "passive"}
+        with patch.dict(os.environ, variables):
+            yield
+
+
+@dataclass
+class Nodes:
+    address: str
+    keeper: psutil.Process
+    raylets: list[psutil.Process]  # the head's first
+
+    def engines(self, node):
+        return engines_under(self.raylets[node])
+
+    def kill(self, node):
+        for process in [self.raylets[node], *self.raylets[node].children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def engines_under(parent):
+    found = []
+    for process in parent.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "pagegloss.engines.llamacpp" in process.cmdline():
+                found.append(process)
+    return found
+
+
+@contextmanager
+def two_nodes():
+    """Use inside `ray_environment`."""
+    command = [sys.executable, "-P", str(Path(__file__))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
+        address, *pids = json.loads(keeper.stdout.readline())
+        yield Nodes(address, psutil.Process(keeper.pid), [psutil.Process(pid) for pid in pids])
+
+
+def _keep():
+    from pagegloss.engines.ray import privacy
+
+    privacy.silence(loopback=True)
+    from ray.cluster_utils import Cluster
+
+    cluster = Cluster()
+    with privacy.without_dashboard():
+        nodes = [cluster.add_node(resources=dict(privacy.NODE_RESOURCES), num_cpus=2) for _ in range(2)]
+    pids = [node.all_processes["raylet"][0].process.pid for node in nodes]
+    print(json.dumps([cluster.address, *pids]), flush=True)
+    sys.stdin.read()
+    cluster.shutdown()
+
+
+if __name__ == "__main__":
+    _keep()
