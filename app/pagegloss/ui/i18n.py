@@ -58,7 +58,9 @@ def _in_chinese(text: str) -> str:
     while text:
         for pattern, chinese in _patterns():
             if match := pattern.match(text):
-                pieces.append(chinese.format(**match.groupdict()))
+                values = match.groupdict()
+                nested = {name: _in_chinese(values[name]) for name in values.keys() & {"why", "language"}}
+                pieces.append(chinese.format(**values | nested))
                 break
         else:
             match = _SENTENCE.match(text)

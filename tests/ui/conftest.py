@@ -1,0 +1,20 @@
+import pytest
+
+from pagegloss.processing import desk
+from pagegloss.ui.state import shared
+from tests.support.fake_server import FakeServer
+
+
+@pytest.fixture(autouse=True)
+def _fresh_process():
+    vars(shared).clear()
+    shared.__init__()
+    desk._passwords.clear()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with FakeServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
