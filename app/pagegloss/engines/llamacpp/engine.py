@@ -1,0 +1,158 @@
+"""The Engine that the app holds. It imports nothing native: the model lives in a child process."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pagegloss.engines.catalogue import ModelFiles
+from pagegloss.engines.llamacpp.child import Child
+from pagegloss.engines.llamacpp.protocol import Count, Generate, Inspect, Load, Report, Score
+from pagegloss.errors import EngineError, TransientError
+from pagegloss.models import Capacity, ModelInfo, Notice, Notify, Reply, Request, TextListener
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    child: Child
+    capacity: Capacity
+
+
+def _ignore(notice: Notice) -> None:
+    pass
+
+
+class EmbeddedEngine:
+    """`n_ctx` bounds one request, prompt and output together. `locate` may block: it runs in a thread."""
+
+    def __init__(
+        self,
+        locate: Callable[[Notify], ModelFiles],
+        *,
+        n_ctx: int | None = None,
+        n_gpu_layers: int = -1,
+        verbose: bool = False,
+    ) -> None:
+        self._locate = locate
+        self._n_ctx = n_ctx
+        self._n_gpu_layers = n_gpu_layers
+        self._verbose = verbose
+        self._gpu_failure: str | None = None
+        self._locating: Future[ModelFiles] | None = None
+        self._listeners: list[Notify] = []
+        self._loading = asyncio.Lock()
+        self._child: Child | None = None
+        self._loaded: _Loaded | None = None
+
+    async def describe(self, notify: Notify) -> ModelInfo:
+        files = await self._files(notify)
+        return ModelInfo(files.name, files.identity, vision=files.projector is not None)
+
+    async def load(self, notify: Notify) -> Capacity:
+        return (await self._ready(notify)).capacity
+
+    async def count_tokens(self, request: Request) -> int:
+        return int(await (await self._ready()).child.call(Count(request)))
+
+    async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
+        pieces: list[str] = []
+        stopped = False
+
+        def listen(piece: str) -> bool:
+            nonlocal stopped
+            pieces.append(piece)
+            stopped = bool(on_text and on_text(piece))
+            return stopped
+
+        reply: Reply = await (await self._ready()).child.call(Generate(request), listen)
+        return replace(reply, text="".join(pieces), finish="stopped" if stopped else reply.finish)
+
+    async def score(self, prefix: str, continuations: Sequence[str]) -> list[float]:
+        return list(await (await self._ready()).child.call(Score(prefix, tuple(continuations))))
+
+    async def report(self) -> Report:
+        """Loads the model if need be."""
+        report: Report = await (await self._ready()).child.call(Inspect())
+        report["no_gpu_reason"] = self._gpu_failure or report["no_gpu_reason"]
+        return report
+
+    async def aclose(self) -> None:
+        """Requests in flight fail. A later one loads the model again."""
+        child, self._child, self._loaded = self._child, None, None
+        if child:
+            await child.close()
+
+    async def _files(self, notify: Notify) -> ModelFiles:
+        if self._locating is None or (self._locating.done() and self._locating.exception()):
+            self._locating = self._start_locating()
+        if self._locating.done():
+            return self._locating.result()
+        self._listeners.append(notify)
+        try:
+            return await asyncio.wrap_future(self._locating)
+        finally:
+            self._listeners.remove(notify)
+
+    def _start_locating(self) -> Future[ModelFiles]:
+        loop = asyncio.get_running_loop()
+        found: Future[ModelFiles] = Future()
+        found.set_running_or_notify_cancel()  # so that one caller's cancel leaves it to the others
+
+        def tell_listeners(notice: Notice) -> None:
+            for notify in self._listeners:
+                notify(notice)
+
+        def relay(notice: Notice) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(tell_listeners, notice)
+
+        def run() -> None:
+            try:
+                found.set_result(self._locate(relay))
+            except Exception as error:  # noqa: BLE001 - raised again in each waiting call
+                found.set_exception(error)
+
+        # Not an executor's thread, which would hold up the app's exit until a download had ended.
+        threading.Thread(target=run, name="locate-model", daemon=True).start()
+        return found
+
+    async def _ready(self, notify: Notify = _ignore) -> _Loaded:
+        files = await self._files(notify)
+        async with self._loading:  # a fair lock: requests keep their order of arrival
+            if self._loaded is None or not self._loaded.child.alive:
+                notify(Notice(f"Loading {files.name}"))
+                self._loaded = await self._start(files, notify)
+            return self._loaded
+
+    async def _start(self, files: ModelFiles, notify: Notify) -> _Loaded:
+        layers = 0 if self._gpu_failure else self._n_gpu_layers
+        command = Load(files.path, files.projector, self._n_ctx, layers, self._verbose)
+        child = self._child = await Child.start(self._verbose)
+        gpus: list[str] = []
+        loading = asyncio.create_task(child.call(command, gpus.append))
+        try:
+            # Shielded, because a load cannot be stopped politely: a cancel ends the process instead.
+            return _Loaded(child, await asyncio.shield(loading))
+        except asyncio.CancelledError:
+            loading.cancel()
+            await child.close()
+            raise
+        except (EngineError, TransientError) as error:
+            await child.close()
+            if self._child is not child:
+                raise TransientError("The engine was shut down while it was loading.") from None
+            if not gpus:
+                raise EngineError(error.cause, error.remedy) from None
+            failure = f"The model did not load on {gpus[0]}. {error.cause}"
+        # A failing GPU driver often aborts its process, so the CPU gets a new one.
+        self._gpu_failure = failure
+        try:
+            loaded = await self._start(files, notify)
+        except EngineError:
+            self._gpu_failure = None  # the fault was not the GPU's
+            raise
+        remedy = "Using the CPU. Set LLAMA_N_GPU_LAYERS to put only some layers on the GPU."
+        notify(Notice(f"{failure} {remedy}", warning=True))
+        return loaded

@@ -1,0 +1,88 @@
+"""Sizes the engine from the model and the machine."""
+
+import math
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from pagegloss.engines.llamacpp.scheduler import Limits
+from pagegloss.errors import EngineError
+
+_CONTEXT_TOKENS = 8192  # a dense paper page and its translation
+_CELLS_A_SEQUENCE = 768  # a slide and the room for its note
+_CACHE_SHARE = 0.4  # of the memory that is free once the weights are loaded
+_PAGE = 256  # llama.cpp rounds the cache up to this many cells
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Shape:
+    parameters: int
+    trained_tokens: int
+    cell_bytes: int
+    sequence_bytes: int  # the state of recurrent layers
+
+
+@dataclass(frozen=True)
+class Layout:
+    limits: Limits
+    context_tokens: int
+    cache_bytes: int
+    why: str
+
+
+def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu: bool) -> Layout:
+    budget = free_bytes * _CACHE_SHARE
+    most = 64 if gpu else 32
+    # Half the budget at most goes to recurrent states, of which there is one more for every two sequences.
+    sequences = max(1, min(most, int(budget / 3 / max(1, shape.sequence_bytes))))
+    prefixes = max(2, sequences // 2)
+    state_bytes = (sequences + prefixes) * shape.sequence_bytes
+    affordable = int((budget - state_bytes) / max(1, shape.cell_bytes))
+
+    context = min(n_ctx or max(2048, min(_CONTEXT_TOKENS, affordable)), shape.trained_tokens)
+    wanted = min(sequences * _CELLS_A_SEQUENCE, 16 * context, affordable)
+    cells = math.ceil(max(context, wanted) / _PAGE) * _PAGE
+    cache_bytes = cells * shape.cell_bytes + state_bytes
+    if cache_bytes > free_bytes:
+        raise EngineError(
+            f"A context of {context} tokens needs {cache_bytes / 1e9:.1f} GB beside the model, "
+            f"and {max(0, free_bytes) / 1e9:.1f} GB is free.",
+            "Close other programs, lower LLAMA_N_CTX or choose a smaller model.",
+        )
+
+    # About a second's work, so that a cancel is prompt and running replies keep streaming.
+    chunk = 512 if gpu else 64 * max(1, min(4, round(threads * 0.75e9 / shape.parameters)))
+    device = "GPU" if gpu else "CPU"
+    why = f"More than {most} pages at once is no faster on a {device}."
+    if sequences < most or affordable < min(most * _CELLS_A_SEQUENCE, 16 * context):
+        sequences = max(1, min(sequences, cells // (_CELLS_A_SEQUENCE // 2)))
+        why = f"Free memory has room for {sequences} pages at once."
+    return Layout(Limits(sequences, prefixes, cells, chunk, outputs=128), context, cache_bytes, why)
+
+
+def usable_cores() -> int:
+    """Physical cores that this process may use. Each step waits for its slowest thread."""
+    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+    if sys.platform == "darwin":
+        with suppress(ValueError):  # Intel Macs have one kind of core
+            limits.append(int(subprocess.getoutput("/usr/sbin/sysctl -n hw.perflevel0.physicalcpu")))
+    else:
+        limits.append(len(psutil.Process().cpu_affinity()))
+    with suppress(OSError, ValueError):  # no container, or no quota
+        quota, period = (_CGROUP / "cpu.max").read_text().split()
+        limits.append(max(1, int(quota) // int(period)))
+    return min(limits)
+
+
+def free_memory() -> int:
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # no container, or no limit
+        used = dict(line.split() for line in (_CGROUP / "memory.stat").read_text().splitlines())
+        free = min(free, int((_CGROUP / "memory.max").read_text()) - int(used["anon"]))
+    return int(free)

@@ -1,0 +1,218 @@
+"""Decides what each step decodes. Pure Python: it counts sequence ids and KV cells, and runs nothing.
+
+A sequence starts only when an id is free and its whole prompt and output fit, so no step can fail for room.
+A shared prefix is a sequence of its own that others are forked from. Sequences are only ever copied or
+cleared whole, which is all that sliding-window and recurrent caches allow.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+IMAGE = -1  # stands for each cell that an image fills
+_NEIGHBOURS = 8  # prompts on either side in the queue that are searched for a shared start
+_WORTH_SHARING = 4  # tokens, for a start that is known or seen to recur
+_WORTH_SHARING_ONCE = 32  # tokens, for a start that just one other prompt has
+
+
+@dataclass(frozen=True)
+class Limits:
+    sequences: int
+    prefixes: int  # further ids, for shared prefixes
+    cells: int
+    chunk: int  # prompt tokens in one step
+    outputs: int  # rows of logits in one step; at least `sequences`
+
+
+@dataclass(eq=False)
+class Sequence:
+    tokens: list[int]  # the prompt; the caller appends each sampled token
+    first_output: int  # logits are wanted for the tokens from this index on
+    room: int = 0  # how many tokens may be appended
+    fixed: int = 0  # leading tokens that the caller knows to recur
+    id: int = -1
+    prefix: "Sequence | None" = None
+    forked: bool = False
+    done: int = 0  # tokens in the cache, those of the prefix included
+    reused: int = 0  # tokens that were decoded for an earlier request
+    cells: int = 0  # reserved, beyond those of the prefix
+    users: int = 0  # of a prefix
+
+    @property
+    def pending(self) -> int:
+        return len(self.tokens) - self.done
+
+    @property
+    def inherited(self) -> int:
+        return len(self.prefix.tokens) if self.prefix else 0
+
+    @property
+    def generating(self) -> bool:
+        return self.room > 0 and self.done > self.first_output
+
+
+class Span(NamedTuple):
+    sequence: Sequence
+    start: int
+    stop: int
+
+
+@dataclass
+class Step:
+    """Carried out in this order. A span of IMAGE cells is always alone in its step."""
+
+    clear: list[int] = field(default_factory=list)
+    forks: list[tuple[int, int]] = field(default_factory=list)  # from id, to id
+    spans: list[Span] = field(default_factory=list)
+
+
+def common_start(a: list[int], b: list[int]) -> int:
+    unequal = (index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
+    return next(unequal, min(len(a), len(b)))
+
+
+class Scheduler:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.free_cells = limits.cells
+        self.waiting: deque[Sequence] = deque()
+        self.running: list[Sequence] = []
+        self.prefixes: list[Sequence] = []  # least recently used first
+        self._free_ids = list(range(limits.sequences))
+        self._free_prefix_ids = list(range(limits.sequences, limits.sequences + limits.prefixes))
+        self._filling: list[Sequence] = []  # prompts and prefixes still to decode, in order of arrival
+        self._recent: deque[list[int]] = deque(maxlen=_NEIGHBOURS)
+        self._to_clear: list[int] = []
+        self._prompts_turn = True
+
+    def submit(self, sequence: Sequence) -> None:
+        if len(sequence.tokens) + sequence.room > self.limits.cells:
+            raise ValueError("The sequence can never fit the cache.")
+        self.waiting.append(sequence)
+
+    def release(self, sequence: Sequence) -> None:
+        """For a finished or cancelled sequence. Its cells are cleared at the start of the next step."""
+        if sequence.id < 0:
+            self.waiting.remove(sequence)
+        else:
+            self.running.remove(sequence)
+            self._free(sequence, self._free_ids)
+
+    def drain(self) -> list[int]:
+        """The ids whose cells must now be cleared."""
+        ids, self._to_clear = self._to_clear, []
+        return ids
+
+    def step(self) -> Step:
+        """The spans count as decoded once returned. No spans means that there is no work."""
+        while self.waiting and self._admit(self.waiting[0]):
+            self.waiting.popleft()
+        step = Step(clear=self.drain())
+        rows = [sequence for sequence in self.running if sequence.generating]
+        # Prompts and replies take turns: llama.cpp attends sequence by sequence only in an unmixed batch.
+        if self._filling and (self._prompts_turn or not rows):
+            self._add_prompts(step)
+            self._prompts_turn = False
+        else:
+            step.spans = [Span(row, row.done, row.done + 1) for row in self._choose(rows)]
+            self._prompts_turn = True
+        for sequence, _, stop in step.spans:
+            sequence.done = stop
+        self._filling = [sequence for sequence in self._filling if sequence.pending]
+        return step
+
+    def _choose(self, rows: list[Sequence]) -> list[Sequence]:
+        return rows
+
+    def _add_prompts(self, step: Step) -> None:
+        tokens, outputs = self.limits.chunk, self.limits.outputs
+        for sequence in self._filling:
+            if sequence.prefix and not sequence.forked:
+                if sequence.prefix.pending:
+                    continue
+                step.forks.append((sequence.prefix.id, sequence.id))
+                sequence.forked = True
+            start = sequence.done
+            if sequence.tokens[start] == IMAGE:
+                if not step.spans:
+                    stop = next(i for i in range(start, len(sequence.tokens)) if sequence.tokens[i] != IMAGE)
+                    step.spans.append(Span(sequence, start, stop))
+                return
+            first_output = max(start, sequence.first_output)
+            piece = sequence.tokens[start : min(start + tokens, first_output + outputs)]
+            stop = start + (piece.index(IMAGE) if IMAGE in piece else len(piece))
+            step.spans.append(Span(sequence, start, stop))
+            tokens -= stop - start
+            outputs -= max(0, stop - first_output)
+            # Stopping at an image keeps one request's pixels in memory at a time.
+            if not tokens or not outputs or IMAGE in piece:
+                return
+
+    def _admit(self, sequence: Sequence) -> bool:
+        if not self._free_ids:
+            return False
+        tokens = sequence.tokens
+        start = tokens[: min(sequence.first_output, tokens.index(IMAGE) if IMAGE in tokens else len(tokens))]
+        known = [prefix for prefix in self.prefixes if start[: len(prefix.tokens)] == prefix.tokens]
+        prefix = max(known, key=lambda prefix: len(prefix.tokens), default=None)
+        sequence.reused = len(prefix.tokens) if prefix else 0
+        while self.free_cells < len(tokens) + sequence.room - sequence.reused:
+            if not self._evict(keep=prefix):
+                return False
+        for length in self._shared_lengths(sequence, start):
+            longer = length - (len(prefix.tokens) if prefix else 0) >= _WORTH_SHARING
+            # A guess leaves ids for the fixed part of another job's prompts.
+            spare = length == sequence.fixed or self._prefixes_in_use() < self.limits.prefixes * 3 // 4
+            if longer and spare and (self._free_prefix_ids or self._evict(keep=prefix)):
+                prefix = self._place(Sequence(start[:length], length), prefix, self._free_prefix_ids)
+                self.prefixes.append(prefix)
+        self.running.append(self._place(sequence, prefix, self._free_ids))
+        self._recent.append(start)
+        return True
+
+    def _shared_lengths(self, sequence: Sequence, start: list[int]) -> list[int]:
+        """Where this prompt parts from its neighbours in the queue."""
+        upcoming = (other.tokens for other in islice(self.waiting, 1, _NEIGHBOURS + 1))
+        shared = sorted((common_start(start, other) for other in (*self._recent, *upcoming)), reverse=True)
+        lengths = [min(sequence.fixed, len(start)), *shared[2:3]]
+        if shared and shared[0] - max(sequence.reused, *lengths) >= _WORTH_SHARING_ONCE:
+            lengths.append(shared[0])
+        return sorted(lengths)
+
+    def _prefixes_in_use(self) -> int:
+        return sum(prefix.users > 0 for prefix in self.prefixes)
+
+    def _place(self, sequence: Sequence, prefix: Sequence | None, ids: list[int]) -> Sequence:
+        sequence.id = ids.pop()
+        sequence.prefix = prefix
+        sequence.done = sequence.inherited
+        sequence.cells = sequence.pending + sequence.room
+        self.free_cells -= sequence.cells
+        self._filling.append(sequence)
+        if prefix:
+            prefix.users += 1
+            self.prefixes.remove(prefix)
+            self.prefixes.append(prefix)
+        return sequence
+
+    def _evict(self, keep: Sequence | None) -> bool:
+        unused = next((prefix for prefix in self.prefixes if not prefix.users and prefix is not keep), None)
+        if unused:
+            self._drop(unused)
+        return unused is not None
+
+    def _drop(self, prefix: Sequence) -> None:
+        self.prefixes.remove(prefix)
+        self._free(prefix, self._free_prefix_ids)
+
+    def _free(self, sequence: Sequence, ids: list[int]) -> None:
+        ids.append(sequence.id)
+        self._to_clear.append(sequence.id)
+        self.free_cells += sequence.cells
+        if sequence in self._filling:
+            self._filling.remove(sequence)
+        if prefix := sequence.prefix:
+            prefix.users -= 1
+            if not prefix.users and prefix.pending:
+                self._drop(prefix)
