@@ -21,10 +21,11 @@ import pymupdf
 from pagegloss.export import Style, write_export
 from pagegloss.models import DocumentNotes, Format, PageNote
 
-_WORDS = (
+_VOCABULARY = (
     "the a of to and in is that for with each value policy state reward gradient model estimate expected "
     "future update converges because depends function sample error step learning which this slide shows"
-).split()
+)
+_WORDS = _VOCABULARY.split()
 _LAST_WORD = "zyzzyva"
 _PIXELS = 500  # along a page's longer side
 
@@ -125,8 +126,8 @@ def _check(pdf: Path, password: str | None, folder: Path) -> bool:
     found = _LAST_WORD.encode() in run("pdftotext", "-upw", secret, "-l", added + 1, path, "-").stdout
     passed = worst <= 0.001 and qpdf == poppler == 0 and found
     print(
-        f"{'ok  ' if passed else 'FAIL'} {pdf.name}: {exported.page_count} pages, worst page {worst:.3%} changed,"
-        f" qpdf exit {qpdf}, poppler exit {poppler}, last word {'found' if found else 'lost'}"
+        f"{'ok  ' if passed else 'FAIL'} {pdf.name}: {exported.page_count} pages,"
+        f" worst {worst:.3%} changed, qpdf exit {qpdf}, poppler exit {poppler}, last word: {found}"
     )
     return passed
 

@@ -22,7 +22,8 @@ from pagegloss.files import replacing
 from pagegloss.models import PageNote
 
 _CSS = """
-.card { max-width: 46em; margin: 1em auto; padding: 0 .8em; font: 18px/1.5 system-ui, sans-serif; text-align: start; }
+.card { max-width: 46em; margin: 1em auto; padding: 0 .8em; font: 18px/1.5 system-ui, sans-serif;
+  text-align: start; }
 .card img { display: block; max-width: 100%; max-height: 75vh; margin: .8em auto; }
 .source { margin-top: 1em; font-size: .75em; opacity: .7; }
 .remark { padding: .3em .7em; border-inline-start: 3px solid #d08a1d; font-size: .9em; }

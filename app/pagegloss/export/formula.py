@@ -1,7 +1,10 @@
 """LaTeX to MathML, the one reading of a formula that every format starts from."""
 
 import re
+from html import unescape
 from itertools import accumulate
+from unicodedata import east_asian_width
+from xml.etree.ElementTree import Element, fromstring
 
 from math_core import LatexError, LatexToMathML
 
@@ -33,6 +36,8 @@ _REWRITES = [
 ]
 _TEXT = re.compile(r"\\text(?:[a-z]{2})?\{[^{}]*\}")
 _CONVERTER = LatexToMathML(macros=_MACROS, allow_unreliable_rendering=True, fancy_error=False)
+_ENTITY = re.compile(r"&(?!lt;|gt;|amp;|quot;)[A-Za-z]+;")
+_BREAKS = set("=+−<>≤≥≈⇒⟹→")
 # Either would be invisible on a light or a dark page.
 _BLACK_OR_WHITE = re.compile(r' style="color:#(?:000000|FFFFFF);"')
 
@@ -49,7 +54,28 @@ def to_mathml(latex: str, display: bool) -> str | None:
         return None
     if _depth(mathml, r"<[a-z][^>]*(?<!/)>|(</)") > _MAX_DEPTH:
         return None
+    # Chromium sets the combining arrow of \vec beside its letter.
+    mathml = mathml.replace('"false">\u20d7<', '"false" mathsize="65%">→<')
     return _BLACK_OR_WHITE.sub("", mathml)
+
+
+def terms(mathml: str) -> list[list[Element]]:
+    """The formula's elements, cut before each operator or wide space where a line could break."""
+    parts: list[list[Element]] = [[]]
+    for child in fromstring(_ENTITY.sub(lambda name: unescape(name[0]), mathml)):
+        is_operator = child.tag == "mo" and child.text in _BREAKS and not child.attrib
+        if parts[-1] and (is_operator or child.get("width") in ("1em", "2em")):
+            parts.append([])
+        parts[-1].append(child)
+    return parts
+
+
+def likely_width(mathml: str) -> float:
+    """In ems, and rather more than less."""
+    symbols = unescape(re.sub(r"<[^>]*>", "", mathml))
+    wide = sum(symbol.isupper() or east_asian_width(symbol) == "W" for symbol in symbols)
+    gaps = sum(min(float(em), 4) for em in re.findall(r'<mspace width="([0-9.]+)', mathml))
+    return 0.7 * len(symbols) + 0.3 * wide + 0.5 * mathml.count("<mo") + gaps
 
 
 def literal_percent(latex: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pymupdf import mupdf
 
-from pagegloss.export.sheets import Binder, get, items, name_of, put
+from pagegloss.export.sheets import Binder, copy_of, get, items, name_of, put
 
 
 def set_pages(binder: Binder, sheets: Sequence[tuple[Any, int]]) -> None:
@@ -22,7 +22,7 @@ def set_pages(binder: Binder, sheets: Sequence[tuple[Any, int]]) -> None:
         put(sheet, "Parent", tree)
         if page:
             start = starts[bisect_right(starts, page - 1) - 1]
-            label = mupdf.pdf_copy_dict(rules[start])
+            label = copy_of(rules[start])
             first = mupdf.pdf_to_int(get(label, "St")) or 1
             put(label, "St", mupdf.pdf_new_int(first + page - 1 - start))
         else:
@@ -65,10 +65,9 @@ def mend_destinations(binder: Binder, pages: dict[int, Any], kept: Collection[in
         if annotations := items(get(pages[number], "Annots")):
             put(pages[number], "Annots", binder.array(list(filter(is_alive, annotations))))
     outline = mupdf.pdf_dict_getp(mupdf.pdf_trailer(binder.pdf), "Root/Outlines")
-    bookmarks = _bookmarks(outline)
-    alive = [(depth, item) for depth, item in bookmarks if is_alive(item)]
-    if len(alive) < len(bookmarks):
-        _relink(outline, alive)
+    bookmarks = [(depth, item if is_alive(item) else None) for depth, item in _bookmarks(outline)]
+    if any(item is None for _, item in bookmarks):
+        _relink(outline, bookmarks)
 
 
 def _destination(binder: Binder, item: Any) -> Any:
@@ -93,14 +92,16 @@ def _bookmarks(outline: Any) -> list[tuple[int, Any]]:
 
 
 def _relink(outline: Any, bookmarks: list[tuple[int, Any]]) -> None:
+    """None stands for a removed bookmark, whose children move up a level."""
     families: list[tuple[int, Any, list[Any]]] = [(0, outline, [])]
     ancestors = families.copy()
     for depth, item in bookmarks:
         while ancestors[-1][0] >= depth:
             ancestors.pop()
-        ancestors[-1][2].append(item)
-        ancestors.append((depth, item, []))
-        families.append(ancestors[-1])
+        if item is not None:
+            ancestors[-1][2].append(item)
+            ancestors.append((depth, item, []))
+            families.append(ancestors[-1])
     for _, item, _ in families:
         for key in ("First", "Last", "Next", "Prev", "Count"):
             mupdf.pdf_dict_dels(item, key)

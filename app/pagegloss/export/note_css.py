@@ -4,7 +4,7 @@ NOTE_CSS = """
 .pg-note { overflow-wrap: break-word; min-width: 0;
   --pg-rule: color-mix(in srgb, currentColor 22%, transparent);
   --pg-wash: color-mix(in srgb, currentColor 6%, transparent); }
-.pg-note :is(p, ul, ol, pre, blockquote, .pg-table) { margin: 0 0 .7em; }
+.pg-note :where(p, ul, ol, pre, blockquote, .pg-table) { margin: 0 0 .7em; }
 .pg-note :is(h3, h4, h5, h6) { margin: 1.1em 0 .35em; padding: 0; font-size: 1em; font-weight: 650;
   line-height: 1.3; break-after: avoid; }
 .pg-note h3 { font-size: 1.2em; }
@@ -12,7 +12,8 @@ NOTE_CSS = """
 .pg-note > :first-child { margin-top: 0; }
 .pg-note > :last-child, .pg-note blockquote > :last-child { margin-bottom: 0; }
 .pg-note :is(ul, ol) { padding: 0; padding-inline-start: 1.5em; }
-.pg-note li > :is(p, ul, ol) { margin-bottom: .25em; }
+.pg-note li { margin: 0; }
+.pg-note li :is(p, ul, ol) { margin-bottom: .25em; }
 .pg-note blockquote { padding: 0; padding-inline-start: .9em; border-inline-start: 3px solid var(--pg-rule); }
 .pg-note hr { margin: 1em 0; border: 0; border-top: 1px solid var(--pg-rule); }
 .pg-note a { color: color-mix(in srgb, #2f81f7 75%, currentColor); }
@@ -33,11 +34,14 @@ NOTE_CSS = """
 .pg-note th { border-bottom-color: currentColor; font-weight: 650; }
 .pg-note .pg-center { text-align: center; }
 .pg-note .pg-right { text-align: right; }
-.pg-note math { font-size: 1.08em; direction: ltr;
-  font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", math; }
-.pg-formula { display: block; margin: .35em 0; padding: .25em 0; overflow: auto hidden; direction: ltr; }
+.pg-note math { font-size-adjust: .5; direction: ltr;
+  font-family: "Latin Modern Math", "STIX Two Math", "Cambria Math", "Libertinus Math",
+    "DejaVu Math TeX Gyre", "Noto Sans Math", math; }
+.pg-formula { display: block; margin: .35em 0; padding: .25em 0; overflow: auto hidden; direction: ltr;
+  text-align: center; line-height: 1.8; }
 .pg-note menclose[notation="box"] { padding: .25em; border: 1px solid; }
 .pg-note menclose[notation*="strike"] {
-  background: linear-gradient(to top left, #0000 47%, currentColor 48% 52%, #0000 53%); }
+  background: linear-gradient(to top left, #0000 calc(50% - 1px), currentColor, #0000 calc(50% + 1px)); }
+.pg-whole { white-space: nowrap; }
 .pg-note mtd { padding-block: .25ex; }
 """

@@ -85,11 +85,13 @@ def _complete(entry: Any, index: int, name: str) -> dict[str, Any]:
     if not is_entry or isinstance(entry.get("page"), bool | None):
         raise InputError(f'{name}: entry {index} of "pages" needs a "page" and a "note".', _SHAPE)
     given = _without_nulls(entry)
-    if "status" in given:
-        return given
-    if str(given.get("note", "")).strip():
-        return {"status": "review" if given.get("flags") else "done", **given}
-    return {"status": "failed", "error": _NO_NOTE, **given}
+    status = given.get("status")
+    if not str(given.get("note", "")).strip():
+        return given if status else {"status": "failed", "error": _NO_NOTE, **given}
+    # A note that someone typed into a failed page mends it.
+    if status in (None, "failed"):
+        return {**given, "status": "review" if given.get("flags") else "done", "error": None}
+    return given
 
 
 def _without_nulls(record: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@
 #set enum(body-indent: 0.45em, spacing: (pitch - 0.78) * 1em)
 #show selector.or(list, enum): set par(spacing: (pitch - 0.78) * 1em)
 #show math.equation: set text(font: ("New Computer Modern Math", ..fonts), dir: ltr)
+#show math.equation.where(block: false): set par(leading: 0.3em)
 #show link: set text(fill: accent-colour)
 
 #let directed(direction, body) = { set text(dir: direction); block(width: 100%, body) }
@@ -64,7 +65,7 @@
   } else if ratio >= 0.85 {
     shrunk
   } else if whole.height < 5 * text.size and inner.all(term => extent(term).width + text.size < room) {
-    let lines = inner.map(term => box(set-as($""#term$))).join(h(0pt))
+    let lines = inner.map(term => box(set-as($""#term$))).join()
     if displayed { block(width: 100%, align(center, par(leading: 0.8em, lines))) } else { lines }
   } else if ratio >= 0.6 {
     shrunk
@@ -79,31 +80,27 @@
   text(size: 0.93em)[#text(fill: tones.at(label), weight: "bold", label + ":") #body],
 )
 
+#let margin = (x: 2.2 * size, top: 3.5 * size, bottom: 1.6 * size)
+
 // One note, on as many pages as it needs. Its bookmark tells panels.py where it starts.
-#let panel(title, width, height, columns, room, language, may-spill, body) = page(
-  width: width, height: height, columns: columns,
-  margin: (x: 2.2 * size, top: 3.5 * size, bottom: 1.6 * size),
+// Nothing here asks where it is on the page: that would have Typst lay everything out twice.
+#let panel(title, width, height, columns, language, shrink, body) = page(
+  width: width, height: height, columns: columns, margin: margin,
   background: place(top + left, line(angle: 90deg, length: 100%, stroke: hairline.paint + 1pt)),
   header-ascent: 0.9 * size,
-  header: block(width: 100%, inset: (bottom: 0.35em), stroke: (bottom: hairline), {
-    text(size: 0.9em, fill: accent-colour, weight: "bold", title)
-    context if counter(page).get().first() > 1 { text(size: 0.9em, fill: grey, style: "italic")[, continued] }
+  header: block(width: 100%, inset: (bottom: 0.35 * size), stroke: (bottom: hairline), {
+    text(size: 0.9 * size, fill: accent-colour, weight: "bold", title)
     h(1fr)
-    text(size: 0.85em, fill: grey, credit)
+    text(size: 0.85 * size, fill: grey, credit)
   }),
   {
     place(hide(heading[.]))
-    set text(lang: language)
-    if may-spill {
-      // A note that is only a few lines too long is set a little smaller instead.
-      context {
-        let space = (height - 5.1 * size) * columns
-        let needs(body) = measure(body, width: room).height
-        let smaller = { set text(size: 0.9em); body }
-        let natural = needs(body)
-        if natural > space and natural < 1.3 * space and needs(smaller) <= space { smaller } else { body }
-      }
-    } else { body }
-    counter(page).update(0)
+    set text(lang: language, size: shrink * size)
+    body
   },
 )
+
+// Laid over the top left corner of every page of a note but its first.
+#let continued = page(width: 12 * size, height: 2.25 * size, margin: 0pt, place(
+  bottom + left, dx: margin.x + 4.3 * size, text(size: 0.9 * size, fill: grey, style: "italic")[continued],
+))

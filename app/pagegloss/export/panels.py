@@ -1,5 +1,6 @@
 """Typesets every note in one Typst run, so that each font is subset once."""
 
+import math
 import re
 import tempfile
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ import typst
 from pagegloss.export.fonts import provide_fonts
 from pagegloss.export.job import Style
 from pagegloss.export.note import parse
+from pagegloss.export.syntax import CJK
 from pagegloss.export.to_typst import to_typst, words
 from pagegloss.export.typst_math import string
 from pagegloss.export.wording import Remark
@@ -21,11 +23,10 @@ from pagegloss.export.wording import Remark
 # In ems. The margins are panel.typ's.
 _SIDE_MARGINS = 4.4
 _TOP_AND_BOTTOM_MARGINS = 5.1
-_LEAST_WIDTH = 16
+_LEAST_WIDTH = 22
 _LEAST_HEIGHT = 16
 _WIDEST_COLUMN = 52
 _LANGUAGES = (("ja", "[\u3040-\u30ff]"), ("ko", "[\uac00-\ud7af]"), ("zh", "[\u4e00-\u9fff]"))
-_LONGEST_CREDIT = 70
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,11 @@ def panel_size(page_width: float, page_height: float, style: Style) -> tuple[flo
 
 
 def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, list[range]]:
-    """A PyMuPDF document, and the pages that each panel fills in it."""
-    if len(credit) > _LONGEST_CREDIT:
-        credit = f"{credit[:20]}…{credit[21 - _LONGEST_CREDIT :]}"
+    """A PyMuPDF document, and the pages that each panel fills in it. Its last page says "continued"."""
+    # It shares one line with the title.
+    fits = int(2.2 * (min(panel.width for panel in panels) / style.font_size - _SIDE_MARGINS - 8.5))
+    if len(credit) > fits:
+        credit = f"{credit[: fits // 2]}…{credit[-fits // 2 :]}"
     settings = f"#let (size,pitch,credit) = ({style.font_size}pt,{style.line_spacing},{string(credit)})\n"
     body = "\n".join(_markup(panel, style) for panel in panels)
     with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +65,7 @@ def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, li
         # Emoji come last: that font also has digits and arrows, drawn as pictures.
         names = "".join(f"{string(name)}," for name in sorted(families, key=lambda name: "Emoji" in name))
         template = files(__package__).joinpath("panel.typ").read_text("utf-8")
-        source = f'#let fonts = ({names}"New Computer Modern Math",)\n{settings}{template}{body}'
+        source = f'#let fonts = ({names}"New Computer Modern Math",)\n{settings}{template}{body}\n#continued'
         if missing:
             # Typst would draw a box, which says nothing of what was there.
             source = source.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
@@ -70,7 +73,7 @@ def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, li
         pdf = compiler.compile(source.encode(), format="pdf", pdf_tags=False)
     document = pymupdf.open(stream=pdf)
     starts = [page - 1 for _, _, page in document.get_toc()]
-    return document, list(map(range, starts, [*starts[1:], document.page_count]))
+    return document, list(map(range, starts, [*starts[1:], document.page_count - 1]))
 
 
 def _markup(panel: Panel, style: Style) -> str:
@@ -81,9 +84,17 @@ def _markup(panel: Panel, style: Style) -> str:
     if panel.remark:
         body = f"#remark({string(panel.remark.label)})[{words(panel.remark.text, room - 2)}]\n\n{body}"
     language = next((code for code, letters in _LANGUAGES if re.search(letters, panel.markdown)), "en")
-    # Measuring a note costs as much as setting it, so only those that may nearly fit are measured.
-    lines = len(panel.markdown.encode()) * 0.42 / room + panel.markdown.count("\n")
-    space = columns * (panel.height / style.font_size - _TOP_AND_BOTTOM_MARGINS) / style.line_spacing
-    may_spill = str(0.8 < lines / space < 2.5).lower()
-    geometry = f"{panel.width:.3f}pt,{panel.height:.3f}pt,{columns},{room * style.font_size:.3f}pt"
-    return f'#panel({string(panel.title)},{geometry},"{language}",{may_spill})[{body}]'
+    space = columns * (panel.height / style.font_size - _TOP_AND_BOTTOM_MARGINS)
+    fill = (_likely_height(panel.markdown, room, style.line_spacing) + 3 * bool(panel.remark)) / space
+    # A note that is only a few lines too long is set a little smaller instead.
+    shrink = 0.9 if 0.97 < fill < 1.22 else 1
+    geometry = f"{panel.width:.3f}pt,{panel.height:.3f}pt,{columns}"
+    return f'#panel({string(panel.title)},{geometry},"{language}",{shrink})[{body}]'
+
+
+def _likely_height(markdown: str, room: float, pitch: float) -> float:
+    """In ems. Having Typst measure each note would double its time and memory."""
+    lines = [line for line in markdown.split("\n") if line.strip(" $")]
+    rows = sum(math.ceil((0.43 * len(line) + 0.57 * len(CJK.findall(line))) / room) for line in lines)
+    displayed = markdown.count("$$") / 2 + markdown.count("\\[")
+    return rows * pitch + 0.55 * markdown.count("\n\n") + 1.5 * displayed

@@ -1,36 +1,53 @@
-"""Writes the companion PDF, unless the file that is there was made from exactly the same things."""
+"""The companion PDF: each page of the source with its note at the right."""
 
-import hashlib
-import re
+from dataclasses import replace
 from pathlib import Path
 
-from pagegloss.export.job import ExportJob
+import pymupdf
+from pymupdf import mupdf
 
-_ID = re.compile(rb"/ID\s*\[\s*<(\w+)>\s*<(\w+)>")
+from pagegloss.export import navigation, wording
+from pagegloss.export.job import ExportJob
+from pagegloss.export.panels import Panel, panel_size, typeset
+from pagegloss.export.sheets import Binder, geometry, get, separate_pages
+from pagegloss.files import replacing
 
 
 def write(job: ExportJob, target: Path) -> list[Path]:
-    fingerprint = _fingerprint(job)
-    if not _has_id(target, fingerprint):
-        from pagegloss.export.companion import write_companion
+    notes = job.notes
+    with job.open() as document:
+        pdf = mupdf.pdf_specifics(document.this)
+        pages = separate_pages(document)
+        panels = []
+        for note in notes.pages:
+            view, _ = geometry(pages[note.page])
+            size = panel_size(view.width, view.height, job.style)
+            panels.append(Panel(f"Page {note.page}", wording.body(note), wording.remark(note), *size))
+        if notes.overview:
+            first, (view, _) = panels[0], geometry(pages[notes.pages[0].page])
+            width = first.width + view.width / first.scale
+            panels.append(replace(first, title="Overview", markdown=notes.overview, remark=None, width=width))
+        typeset_panels, spans = typeset(panels, wording.credit(notes), job.style)
 
-        write_companion(job, target, fingerprint)
+        binder = Binder(document, typeset_panels)
+        kept = dict.fromkeys(note.page for note in notes.pages)
+        navigation.mend_destinations(binder, pages, kept)
+        sheets = [(binder.alone(n, panels[-1].scale), 0) for n in spans[-1] if notes.overview]
+        for page, panel, span in zip(kept, panels, spans, strict=False):
+            sheets += [(sheet, page) for sheet in binder.beside(pages[page], span, panel.scale)]
+        navigation.set_pages(binder, sheets)
+        for page in pages.keys() - kept:
+            # Named destinations and tags still refer to it, and would carry its content along.
+            mupdf.pdf_update_object(pdf, mupdf.pdf_to_num(pages[page]), binder.parse("null"))
+
+        trailer = mupdf.pdf_trailer(pdf)
+        # Acrobat would draw an XFA form instead of the pages, and refuse rights signed for the source.
+        if mupdf.pdf_is_dict(form := mupdf.pdf_dict_getp(trailer, "Root/AcroForm")):
+            mupdf.pdf_dict_dels(form, "XFA")
+        mupdf.pdf_dict_dels(get(trailer, "Root"), "Perms")
+        data = document.tobytes(
+            garbage=2, deflate=True, use_objstms=True, encryption=pymupdf.PDF_ENCRYPT_KEEP
+        )
+    with replacing(target) as scratch:
+        scratch.write_bytes(data)
     return []
-
-
-def _fingerprint(job: ExportJob) -> str:
-    digest = hashlib.sha256(repr((job.digest, job.notes, job.style)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.*")):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:32].upper()
-
-
-def _has_id(pdf: Path, fingerprint: str) -> bool:
-    """A program that changes a PDF gives it a new second ID, in the last trailer."""
-    try:
-        data = pdf.read_bytes()
-    except OSError:
-        return False
-    found = _ID.match(data, data.rfind(b"/ID"))
-    is_whole = data.count(b"%%EOF", found.end()) == 1 if found else False
-    return is_whole and found is not None and found.groups() == (fingerprint.encode(),) * 2

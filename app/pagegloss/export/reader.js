@@ -53,6 +53,14 @@ function matches(words) {
   return ranges;
 }
 
+// Tells the stylesheet how wide each formula is, so that it can shrink those that a phone or paper would cut.
+function measureFormulas() {
+  const formulas = [...document.querySelectorAll(".pg-formula")];
+  const widest = (formula) => Math.max(...[...formula.querySelectorAll("math")].map((math) => math.scrollWidth));
+  const ems = formulas.map((formula) => widest(formula) / parseFloat(getComputedStyle(formula).fontSize));
+  formulas.forEach((formula, index) => formula.style.setProperty("--ems", ems[index] * 1.03));
+}
+
 function toggleTheme() {
   const root = document.documentElement.dataset;
   const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -85,4 +93,5 @@ search.addEventListener("input", filter);
 byId("theme").addEventListener("click", toggleTheme);
 byId("menu").addEventListener("click", toggleContents);
 byId("contents").addEventListener("click", () => document.body.classList.remove("toggled"));
+measureFormulas();
 markCurrent();

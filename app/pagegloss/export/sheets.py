@@ -21,6 +21,27 @@ def name_of(dictionary: Any, key: str) -> str:
     return str(mupdf.pdf_to_name(get(dictionary, key)))
 
 
+def copy_of(dictionary: Any) -> Any:
+    """Saving renumbers references in place, so no two objects may share a nested dictionary."""
+    return mupdf.pdf_deep_copy_obj(mupdf.pdf_resolve_indirect(dictionary))
+
+
+def separate_pages(document: Any) -> dict[int, Any]:
+    """Every page's object by number, each one distinct and inheriting nothing from the page tree."""
+    pdf = mupdf.pdf_specifics(document.this)
+    pages, seen = {}, set()
+    for index in range(document.page_count):
+        page = mupdf.pdf_lookup_page_obj(pdf, index)
+        mupdf.pdf_flatten_inheritable_page_items(page)
+        if mupdf.pdf_is_dict(resources := get(page, "Resources")) and not mupdf.pdf_is_indirect(resources):
+            put(page, "Resources", mupdf.pdf_add_object(pdf, copy_of(resources)))
+        if mupdf.pdf_to_num(page) in seen:
+            page = mupdf.pdf_add_object(pdf, copy_of(page))
+        seen.add(mupdf.pdf_to_num(page))
+        pages[index + 1] = page
+    return pages
+
+
 def geometry(page: Any) -> tuple[Rect, Matrix]:
     """What a viewer shows, from its top left corner, and the way from there to the page's coordinates."""
     box, to_view = mupdf.FzRect(), mupdf.FzMatrix()
@@ -39,7 +60,9 @@ class Binder:
     def __init__(self, document: Any, panels: Any) -> None:
         self.pdf = mupdf.pdf_specifics(document.this)
         self._panels = mupdf.pdf_specifics(panels.this)
+        self._continued = mupdf.pdf_lookup_page_obj(self._panels, panels.page_count - 1)
         self._grafts = mupdf.pdf_new_graft_map(self.pdf)
+        self._closing = self._stream("\nQ Q Q Q\n")
 
     def parse(self, source: str) -> Any:
         return pymupdf.JM_pdf_obj_from_str(self.pdf, source)
@@ -56,33 +79,33 @@ class Binder:
         self._confine_annotations(page, view * to_page)
         sheets = [page, *(self._copy(page) for _ in panel_pages[1:])]
         for sheet, panel_page in zip(sheets, panel_pages, strict=True):
-            self._draw(sheet, view, to_page, panel_page, scale)
+            self._draw(sheet, view, to_page, panel_page, scale, sheet is not page)
         return sheets
 
     def alone(self, panel_page: int, scale: float) -> Any:
         sheet = mupdf.pdf_add_object(self.pdf, self.parse("<</Type/Page/Rotate 0>>"))
         height = geometry(mupdf.pdf_lookup_page_obj(self._panels, panel_page))[0].height * scale
-        self._draw(sheet, Rect(0, 0, 0, 0), Matrix(1, 0, 0, -1, 0, height), panel_page, scale)
+        self._draw(sheet, Rect(0, 0, 0, 0), Matrix(1, 0, 0, -1, 0, height), panel_page, scale, False)
         return sheet
 
-    def _draw(self, sheet: Any, view: Rect, to_page: Matrix, panel_page: int, scale: float) -> None:
+    def _draw(
+        self, sheet: Any, view: Rect, to_page: Matrix, panel_page: int, scale: float, is_continued: bool
+    ) -> None:
         panel = mupdf.pdf_lookup_page_obj(self._panels, panel_page)
         size = geometry(panel)[0]
         placement = Matrix(scale, 0, 0, -scale, view.x1, size.height * scale) * to_page
-        form = self._graft(get(panel, "Contents"))
-        put(form, "Subtype", mupdf.pdf_new_name("Form"))
-        put(form, "BBox", self.parse(f"[{_numbers(size)}]"))
-        put(form, "Resources", self._graft(get(panel, "Resources")))
-        name = f"Pagegloss{mupdf.pdf_to_num(form)}"
-        mupdf.pdf_dict_putp(sheet, f"Resources/XObject/{name}", form)
+        drawing = f"/{self._offer(panel, sheet)} Do"
+        if is_continued:
+            rise = size.height - geometry(self._continued)[0].height
+            drawing += f" 1 0 0 1 0 {rise:.3f} cm /{self._offer(self._continued, sheet)} Do"
 
-        # The panel goes first and the clip is never saved, so no unbalanced q or Q can disturb them.
+        # The panel goes first and the clip is saved over again, in case the page's q and Q do not pair.
         crop = view * to_page
         clip = _numbers((crop.x0, crop.y0, crop.width, crop.height))
-        opening = self._stream(f"q {_numbers(placement)} cm /{name} Do Q {clip} re W n\n")
+        opening = self._stream(f"q {_numbers(placement)} cm {drawing} Q q {clip} re W n q q q\n")
         contents = get(sheet, "Contents")
         original = [contents] if mupdf.pdf_is_stream(contents) else items(contents)
-        put(sheet, "Contents", self.array([opening, *original]))
+        put(sheet, "Contents", self.array([opening, *original, self._closing]))
 
         whole = Rect(0, 0, view.x1 + size.width * scale, max(view.y1, size.height * scale - 0.01))
         put(sheet, "MediaBox", self.parse(f"[{_numbers(whole * to_page)}]"))
@@ -90,6 +113,16 @@ class Binder:
             mupdf.pdf_dict_dels(sheet, stale)
         if links := [self._link(link, placement) for link in items(get(panel, "Annots"))]:
             put(sheet, "Annots", self.array(items(get(sheet, "Annots")) + links))
+
+    def _offer(self, panel: Any, sheet: Any) -> str:
+        """Make a page of the panels something that `sheet` can draw, and return its name there."""
+        form = self._graft(get(panel, "Contents"))
+        put(form, "Subtype", mupdf.pdf_new_name("Form"))
+        put(form, "BBox", self._graft(get(panel, "MediaBox")))
+        put(form, "Resources", self._graft(get(panel, "Resources")))
+        name = f"Pagegloss{mupdf.pdf_to_num(form)}"
+        mupdf.pdf_dict_putp(sheet, f"Resources/XObject/{name}", form)
+        return name
 
     def _graft(self, value: Any) -> Any:
         return mupdf.pdf_graft_mapped_object(self._grafts, value)
@@ -106,13 +139,13 @@ class Binder:
 
     def _copy(self, page: Any) -> Any:
         """Shares the page's content. An annotation may be on one page only, and a field filled in once."""
-        sheet = mupdf.pdf_copy_dict(page)
+        sheet = copy_of(page)
         copies = []
         for annotation in items(get(page, "Annots")):
             kind = name_of(annotation, "Subtype")
             if kind == "Popup" or (kind == "Widget" and not mupdf.pdf_is_dict(get(annotation, "AP"))):
                 continue
-            copy = mupdf.pdf_copy_dict(annotation)
+            copy = copy_of(annotation)
             for key in ("P", "Popup", "Parent", "IRT", "NM", "StructParent"):
                 mupdf.pdf_dict_dels(copy, key)
             if kind == "Widget":

@@ -100,6 +100,8 @@ def _hide_pipes(state: StateCore) -> None:
 
 def _mend_tables(state: StateCore) -> None:
     """Puts hidden pipes back, and the cells that a row has beyond its header's into its last cell."""
+    if "|" not in state.src and _HIDDEN_PIPE not in state.src:
+        return
     lines = state.src.split("\n")
     row = 0
     for index, token in enumerate(state.tokens):

@@ -1,10 +1,16 @@
 """A note's tree as HTML."""
 
+import re
 from collections.abc import Iterable
 from html import escape
+from xml.etree.ElementTree import tostring
 
 from pagegloss.export.code import pieces
+from pagegloss.export.formula import likely_width, terms
 from pagegloss.export.note import Node, is_right_to_left, parse
+
+_UNBROKEN_FORMULA_EMS = 30
+_CLOSING_MARKS = re.compile(r"[,.;:!?)，。；：！？）、]+")
 
 
 def note_html(markdown: str) -> str:
@@ -12,7 +18,15 @@ def note_html(markdown: str) -> str:
 
 
 def to_html(nodes: Iterable[Node]) -> str:
-    return "".join(map(_element, nodes))
+    parts = [""]
+    for node in nodes:
+        part = _element(node)
+        # A browser would start a line with the comma after a formula.
+        if parts[-1].endswith("</math>") and (marks := _CLOSING_MARKS.match(part)):
+            before, opening, last = parts.pop().rpartition("<math")
+            part = f'{before}<span class="pg-whole">{opening}{last}{marks[0]}</span>{part[marks.end() :]}'
+        parts.append(part)
+    return "".join(parts)
 
 
 def _element(node: Node) -> str:
@@ -29,9 +43,9 @@ def _element(node: Node) -> str:
             )
             return f"<pre><code>{''.join(spans)}</code></pre>\n"
         case "math":
-            return node.detail
+            return _breakable(node)
         case "display_math":
-            return f'<span class="pg-formula">{node.detail}</span>'
+            return f'<span class="pg-formula">{_breakable(node)}</span>'
         case "break":
             return "<br>\n"
         case "hr":
@@ -48,6 +62,17 @@ def _element(node: Node) -> str:
             alignment = f' class="pg-{node.detail}"' if node.detail else ""
             return f"<{node.kind}{alignment}>{inner}</{node.kind}>\n"
     return _block(node, inner)
+
+
+def _breakable(node: Node) -> str:
+    """Browsers never break a line inside <math>, so a long formula becomes several."""
+    if likely_width(node.detail) < _UNBROKEN_FORMULA_EMS or len(parts := terms(node.detail)) == 1:
+        return node.detail
+    for first, *_ in parts[1:]:
+        first.set("form", "infix")
+    opening = '<math displaystyle="true">' if node.kind == "display_math" else "<math>"
+    sources = ("".join(tostring(element, "unicode") for element in part) for part in parts)
+    return "<wbr>".join(f"{opening}{source}</math>" for source in sources)
 
 
 def _block(node: Node, inner: str) -> str:

@@ -6,16 +6,16 @@ Typst lets what is too wide run off the page, so each function is told its `room
 import re
 from collections.abc import Iterable, Sequence
 
-from pagegloss.export import typst_math
+from pagegloss.export import formula
 from pagegloss.export.code import pieces
 from pagegloss.export.note import Node, is_right_to_left, plain_text
 from pagegloss.export.syntax import CJK
-from pagegloss.export.typst_math import string
+from pagegloss.export.typst_math import string, to_typst_math
 
 # Lines break anywhere in CJK, and by dictionary in Thai, Lao, Burmese and Khmer.
 _UNBROKEN = re.compile(rf"(?:(?!{CJK.pattern})[^ \n\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]){{4,}}")
 _WITHOUT_BOLD_FONT = re.compile(rf"((?:{CJK.pattern}|[\u0600-\u1cff\u200c\u200d])+)")
-_WIDE = re.compile(r"[A-Zmw@%&—…\u0400-\u042f\u2190-\U0010ffff]")
+_WIDE = re.compile(r"[A-Zmw@%&—…\u0400-\u042f\u2190-\u21ff\u2500-\U0001d3ff\U0001f000-\U0010ffff]")
 _INDENT = 1.6
 _LEAST_ROOM = 8
 _CELL_PADDING = 1.1
@@ -79,7 +79,7 @@ def words(text: str, room: float) -> str:
         if len(word[0]) > room and _width(word[0]) > room:
             cuts += range(word.start() + 1, word.end(), max(1, min(8, int(room))))
     ends = [*cuts[1:], len(text)]
-    return "#h(0pt)".join(f"#{string(text[start:end])};" for start, end in zip(cuts, ends, strict=True))
+    return "#box()".join(f"#{string(text[start:end])};" for start, end in zip(cuts, ends, strict=True))
 
 
 def _width(text: str) -> float:
@@ -88,18 +88,13 @@ def _width(text: str) -> float:
 
 
 def _formula(node: Node, room: float) -> str:
-    formula = typst_math.read(node.detail)
-    terms = typst_math.terms(formula)
+    terms = list(map(to_typst_math, formula.terms(node.detail)))
     is_block = node.kind == "display_math"
-    if not is_block and _formula_width(node) <= room and "<mtable" not in node.detail:
-        return f"${''.join(terms)}$"
+    # Having Typst measure it is slow, so that is for formulas that may not fit.
+    if formula.likely_width(node.detail) <= room and node.detail.count("<mtr") <= 4:
+        return f"$ {''.join(terms)} $" if is_block else f"${''.join(terms)}$"
     parts = "".join(f"${term}$," for term in terms)
     return f"#formula({room:.1f}em,{str(is_block).lower()},({parts}))[{words(node.text, room)}];"
-
-
-def _formula_width(node: Node) -> float:
-    symbols = re.sub(r"<[^>]*>|&\w+;", "", node.detail)
-    return 1.2 * _width(symbols) + 0.4 * node.detail.count("<mo") + node.detail.count("<mspace ")
 
 
 def _code_block(node: Node, room: float) -> str:
@@ -107,7 +102,7 @@ def _code_block(node: Node, room: float) -> str:
         f"#hued({string(role)})[{words(text, room - 2)}]" if role else words(text, room - 2)
         for role, text in pieces(node.text.expandtabs(4), node.detail)
     )
-    return f"#listing[{'#h(0pt)'.join(spans)}]"
+    return f"#listing[{'#box()'.join(spans)}]"
 
 
 def _table(table: Node, room: float) -> str:
@@ -128,7 +123,7 @@ def _column_widths(cells: Sequence[Node]) -> tuple[float, float]:
     """With every line break taken, and with none."""
     least = most = 1.0
     for cell in cells:
-        formulas = [_formula_width(node) for node in cell.children if node.kind.endswith("math")]
+        formulas = [formula.likely_width(node.detail) for node in cell.children if node.kind.endswith("math")]
         text = plain_text(node for node in cell.children if not node.kind.endswith("math"))
         least = max(least, min(_width(text), 4), *formulas, *map(_width, _UNBROKEN.findall(text)))
         most = max(most, _width(text) + sum(formulas))

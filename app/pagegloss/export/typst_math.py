@@ -7,12 +7,14 @@ code, and the PDF shows the same formulas as the HTML.
 import re
 import unicodedata
 from collections.abc import Sequence
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element
 
 _INVISIBLE = "\u2061\u2062\u2063\u2064"
 _FENCES = set("()[]{}|‖⟨⟩⌊⌋⌈⌉⟦⟧/\\\u2063")
 _BIG_OPERATORS = set("∑∏∐⋀⋁⋂⋃⨀⨁⨂⨄⨆")
-_ACCENTS = dict(zip("`´ˆ^˜~¯˘˙¨˚ˇ→←↔", "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u20d7\u20d6\u20e1", strict=True))  # fmt: skip
+_SPACING_ACCENTS = "`´ˆ^˜~¯˘˙¨˚ˇ→←↔"
+_COMBINING = "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u20d7\u20d6\u20e1"
+_ACCENTS = str.maketrans(_SPACING_ACCENTS, _COMBINING)
 _SPANNERS = {"⏞": "overbrace", "⏟": "underbrace", "⎴": "overbracket", "⎵": "underbracket"}
 _LINES = "\u0332\u0305‾_"
 _SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
@@ -25,27 +27,12 @@ def string(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
-def read(mathml: str) -> Element:
-    named = mathml.replace("&ApplyFunction;", "\u2061").replace("&nbsp;", "\xa0")
-    return fromstring(named)
-
-
-def terms(formula: Element) -> list[str]:
-    """The formula, cut before each operator where a line could break."""
-    parts = [""]
-    for child in formula:
-        if child.tag == "mo" and child.text and child.text in "=+−<>≤≥≈⇒⟹→" and not child.attrib:
-            parts.append("")
-        parts[-1] += _convert(child)
-    return [part for part in parts if part] or ['""']
+def to_typst_math(elements: Sequence[Element] | Element) -> str:
+    return "".join(map(_convert, elements)) or '""'
 
 
 def _argument(element: Element) -> str:
     return _convert(element) or '""'
-
-
-def _row(elements: Sequence[Element] | Element) -> str:
-    return "".join(map(_convert, elements)) or '""'
 
 
 def _convert(element: Element) -> str:
@@ -70,15 +57,15 @@ def _convert(element: Element) -> str:
                 return _sized(element, f"vec(delim:#none,{above},{below})")
             return _sized(element, f"frac({above},{below})")
         case "msqrt":
-            return f"sqrt({_row(element)})"
+            return f"sqrt({to_typst_math(element)})"
         case "mroot":
             return f"root({_argument(element[1])},{_argument(element[0])})"
         case "mtable":
             return _table(element)
         case "mphantom":
-            return f"std.hide({_row(element)})"
+            return f"std.hide({to_typst_math(element)})"
         case "menclose":
-            return f"{'boxed' if element.get('notation') == 'box' else 'cancel'}({_row(element)})"
+            return f"{'boxed' if element.get('notation') == 'box' else 'cancel'}({to_typst_math(element)})"
     return _group(element)
 
 
@@ -148,7 +135,7 @@ def _scripted(element: Element) -> str:
             return f"{'overline' if element.tag == 'mover' else 'underline'}({body})"
         if mark in _SPANNERS:
             return f"{_SPANNERS[mark]}({body})"
-        accent = _ACCENTS.get(mark, mark)
+        accent = mark.translate(_ACCENTS)
         if element.tag == "mover" and len(accent) == 1 and unicodedata.combining(accent):
             return f"accent({body},{string(accent)})"
     if not element.tag.startswith(("munder", "mover")):
@@ -172,7 +159,10 @@ def _table(table: Element) -> str:
     rows = [list(row) or [Element("mtd")] for row in table] or [[Element("mtd")]]
     styles = [cell.get("style", "") for cell in max(rows, key=len)]
     cells = [
-        [_sized(table, _row(cell)) if table.get("displaystyle") == "true" else _row(cell) for cell in row]
+        [
+            _sized(table, to_typst_math(cell)) if table.get("displaystyle") == "true" else to_typst_math(cell)
+            for cell in row
+        ]
         for row in rows
     ]
     if table.get("displaystyle") == "true" and "text-align: right" in styles[0]:
