@@ -1,0 +1,60 @@
+"""Whole jobs through the command line, timed from process start to exit, each on an empty library."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.peers import memory_of
+from pagegloss.models import Usage
+from tests.support.pdfs import make_pdf
+
+_SAMPLE_S = 0.5
+
+
+@dataclass(frozen=True)
+class JobRun:
+    seconds: float
+    usage: Usage
+    memory: list[int]  # of all its processes, sampled as it ran
+
+
+def run_command(arguments: Sequence[object], folder: Path, variables: dict[str, str]) -> JobRun:
+    environment = os.environ | {"PAGEGLOSS_HOME": str(folder / "library")} | variables
+    command = [sys.executable, "-m", "pagegloss", *map(str, arguments)]
+    memory = []
+    with tempfile.TemporaryFile() as log:
+        began = time.perf_counter()
+        with subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as process:
+            while process.poll() is None:
+                if time.perf_counter() - began > len(memory) * _SAMPLE_S:
+                    memory.append(memory_of(process.pid))
+                time.sleep(0.01)
+        seconds = time.perf_counter() - began
+        log.seek(0)
+        # 3 is a deck with pages that this model cannot read, such as pure pictures.
+        if process.returncode not in (0, 3):
+            raise RuntimeError(log.read().decode(errors="replace"))
+    pages = [page for path in folder.glob("*.notes.json") for page in json.loads(path.read_bytes())["pages"]]
+    return JobRun(seconds, sum((Usage(**page["usage"]) for page in pages), Usage()), memory)
+
+
+def run_job(arguments: Sequence[object], variables: dict[str, str]) -> JobRun:
+    with tempfile.TemporaryDirectory() as folder:
+        return run_command(["run", *arguments], Path(folder), variables)
+
+
+def generated_deck(path: Path, pages: int) -> Path:
+    chance = random.Random(pages)
+    words = ["model", "signal", "energy", "market", "theory", "river", "method", "number", "cell", "field"]
+
+    def line() -> str:
+        return "The {} of the {} follows from the {} and the {}.".format(*chance.sample(words, 4))
+
+    return make_pdf(path, ["\n".join(line() for _ in range(4)) for _ in range(pages)])
