@@ -1,14 +1,12 @@
 """The Engine that the app holds. It imports nothing native: the model lives in a child process."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pagegloss.engines.catalogue import ModelFiles
 from pagegloss.engines.llamacpp.child import Child
+from pagegloss.engines.llamacpp.locator import Locator
 from pagegloss.engines.llamacpp.protocol import Count, Generate, Inspect, Load, Report, Score
 from pagegloss.errors import EngineError, TransientError
 from pagegloss.models import Capacity, ModelInfo, Notice, Notify, Reply, Request, TextListener
@@ -35,19 +33,17 @@ class EmbeddedEngine:
         n_gpu_layers: int = -1,
         verbose: bool = False,
     ) -> None:
-        self._locate = locate
+        self._locator = Locator(locate)
         self._n_ctx = n_ctx
         self._n_gpu_layers = n_gpu_layers
         self._verbose = verbose
         self._gpu_failure: str | None = None
-        self._locating: Future[ModelFiles] | None = None
-        self._listeners: list[Notify] = []
         self._loading = asyncio.Lock()
         self._child: Child | None = None
         self._loaded: _Loaded | None = None
 
     async def describe(self, notify: Notify) -> ModelInfo:
-        files = await self._files(notify)
+        files = await self._locator.files(notify)
         return ModelInfo(files.name, files.identity, vision=files.projector is not None)
 
     async def load(self, notify: Notify) -> Capacity:
@@ -84,42 +80,8 @@ class EmbeddedEngine:
         if child:
             await child.close()
 
-    async def _files(self, notify: Notify) -> ModelFiles:
-        if self._locating is None or (self._locating.done() and self._locating.exception()):
-            self._locating = self._start_locating()
-        if self._locating.done():
-            return self._locating.result()
-        self._listeners.append(notify)
-        try:
-            return await asyncio.wrap_future(self._locating)
-        finally:
-            self._listeners.remove(notify)
-
-    def _start_locating(self) -> Future[ModelFiles]:
-        loop = asyncio.get_running_loop()
-        found: Future[ModelFiles] = Future()
-        found.set_running_or_notify_cancel()  # so that one caller's cancel leaves it to the others
-
-        def tell_listeners(notice: Notice) -> None:
-            for notify in self._listeners:
-                notify(notice)
-
-        def relay(notice: Notice) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(tell_listeners, notice)
-
-        def run() -> None:
-            try:
-                found.set_result(self._locate(relay))
-            except Exception as error:  # noqa: BLE001 - raised again in each waiting call
-                found.set_exception(error)
-
-        # Not an executor's thread, which would hold up the app's exit until a download had ended.
-        threading.Thread(target=run, name="locate-model", daemon=True).start()
-        return found
-
     async def _ready(self, notify: Notify = _ignore) -> _Loaded:
-        files = await self._files(notify)
+        files = await self._locator.files(notify)
         async with self._loading:  # a fair lock: requests keep their order of arrival
             if self._loaded is None or not self._loaded.child.alive:
                 notify(Notice(f"Loading {files.name}"))

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -63,7 +63,10 @@ def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu:
     if sequences < most or affordable < min(most * _CELLS_A_SEQUENCE, 16 * context):
         sequences = max(1, min(sequences, cells // (_CELLS_A_SEQUENCE // 2)))
         why = f"Free memory has room for {sequences} pages at once."
-    return Layout(Limits(sequences, prefixes, cells, chunk, outputs=128), context, cache_bytes, why)
+    limits = Limits(sequences, prefixes, cells, chunk, outputs=128)
+    if not gpu:  # where a wide step takes many times as long as a narrow one
+        limits = replace(limits, row_group=4, head_start=512)
+    return Layout(limits, context, cache_bytes, why)
 
 
 def usable_cores() -> int:

@@ -29,6 +29,7 @@ from pagegloss.models import Capacity, Request
 
 _STREAM_INTERVAL_S = 0.1  # waking the app for every token would take a core from the model
 _WHOLE_IMAGE_BATCH = 2048
+_REST_S = 2.0  # a longer pause separates two jobs
 
 
 class Loop:
@@ -76,13 +77,15 @@ class Loop:
         self._send = send
         self._outbox: list[tuple[int, Any]] = []
         self._send_at = 0.0
-        self._busy_s = self._inside_s = 0.0
+        self._busy_s = self._inside_s = self._worked_at = 0.0
         self._decoded = self._peak = 0
 
     def run(self, commands: queue.SimpleQueue[tuple[int, Command]]) -> NoReturn:
         while True:
             arrived = [] if self._work else [commands.get()]
             began = time.perf_counter()
+            if not self._work and began - self._worked_at > _REST_S:
+                self._scheduler.rest()
             arrived += [commands.get() for _ in range(commands.qsize())]
             for ticket, command in arrived:
                 try:
@@ -201,7 +204,8 @@ class Loop:
             wanted += [(sequence, index) for index in range(max(start, first), stop)]
         began = time.perf_counter()
         logits = self._context.decode(rows)
-        self._inside_s += time.perf_counter() - began
+        self._worked_at = time.perf_counter()
+        self._inside_s += self._worked_at - began
         for (sequence, index), row in zip(wanted, logits, strict=True):
             ticket = self._tickets[sequence]
             work = self._work[ticket]
@@ -238,12 +242,7 @@ class Loop:
         self._clear(scheduler.drain())
         held = [self._context.length(i) for i in range(limits.sequences + limits.prefixes)]
         free_ids = held[: limits.sequences].count(0)
-        in_use = set()
-        for sequence in scheduler.running:
-            link = sequence.prefix
-            while link:
-                in_use.add(link)
-                link = link.prefix
+        in_use = {link for sequence in scheduler.running for link in sequence.lineage}
         for sequence in scheduler.running + scheduler.prefixes:
             held[sequence.id] = max(0, held[sequence.id] - sequence.inherited)
         cached = sum(held[prefix.id] for prefix in scheduler.prefixes if prefix not in in_use)

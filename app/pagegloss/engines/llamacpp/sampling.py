@@ -39,7 +39,8 @@ def log_probability(logits: Logits, token: int) -> float:
 @lru_cache(8)
 def _grammar(schema: str) -> bytes:
     try:
-        return json_schema_to_gbnf(schema).encode()
+        # The converter lets raw line breaks into strings, which JSON forbids.
+        return json_schema_to_gbnf(schema).replace(r'[^"\\]', r'[^"\\\x00-\x1F]').encode()
     except (AssertionError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise RequestError(f"The JSON schema cannot be used ({error}).", "Simplify the schema.") from None
 

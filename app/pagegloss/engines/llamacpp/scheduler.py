@@ -14,6 +14,7 @@ IMAGE = -1  # stands for each cell that an image fills
 _NEIGHBOURS = 8  # prompts on either side in the queue that are searched for a shared start
 _WORTH_SHARING = 4  # tokens, for a start that is known or seen to recur
 _WORTH_SHARING_ONCE = 32  # tokens, for a start that just one other prompt has
+_CROWD = 8  # requests; fewer do not hold up the first reply for long
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Limits:
     cells: int
     chunk: int  # prompt tokens in one step
     outputs: int  # rows of logits in one step; at least `sequences`
+    row_group: int = 1  # replies advance in multiples of this many
+    head_start: int = 0  # tokens that the first reply after a rest may write ahead of a crowd
 
 
 @dataclass(eq=False)
@@ -38,6 +41,7 @@ class Sequence:
     reused: int = 0  # tokens that were decoded for an earlier request
     cells: int = 0  # reserved, beyond those of the prefix
     users: int = 0  # of a prefix
+    last_step: int = 0
 
     @property
     def pending(self) -> int:
@@ -46,6 +50,10 @@ class Sequence:
     @property
     def inherited(self) -> int:
         return len(self.prefix.tokens) if self.prefix else 0
+
+    @property
+    def lineage(self) -> list["Sequence"]:
+        return [self, *self.prefix.lineage] if self.prefix else [self]
 
     @property
     def generating(self) -> bool:
@@ -85,14 +93,26 @@ class Scheduler:
         self._recent: deque[list[int]] = deque(maxlen=_NEIGHBOURS)
         self._to_clear: list[int] = []
         self._prompts_turn = True
+        self._steps = 0
+        self._rested = True
+        self._opener: Sequence | None = None
+
+    def rest(self) -> None:
+        """Says that nothing has run for a while, so the next request opens a new job."""
+        self._rested = True
 
     def submit(self, sequence: Sequence) -> None:
         if len(sequence.tokens) + sequence.room > self.limits.cells:
             raise ValueError("The sequence can never fit the cache.")
         self.waiting.append(sequence)
+        if self._rested and sequence.room:
+            self._opener = sequence
+        self._rested = False
 
     def release(self, sequence: Sequence) -> None:
         """For a finished or cancelled sequence. Its cells are cleared at the start of the next step."""
+        if sequence is self._opener:
+            self._opener = None
         if sequence.id < 0:
             self.waiting.remove(sequence)
         else:
@@ -109,25 +129,39 @@ class Scheduler:
         while self.waiting and self._admit(self.waiting[0]):
             self.waiting.popleft()
         step = Step(clear=self.drain())
-        rows = [sequence for sequence in self.running if sequence.generating]
+        filling, rows = self._filling, [sequence for sequence in self.running if sequence.generating]
+        if ahead := self._ahead():
+            filling, rows = (
+                [sequence for sequence in group if sequence in ahead] for group in (filling, rows)
+            )
         # Prompts and replies take turns: llama.cpp attends sequence by sequence only in an unmixed batch.
-        if self._filling and (self._prompts_turn or not rows):
-            self._add_prompts(step)
+        if filling and (self._prompts_turn or not rows):
+            self._add_prompts(step, filling)
             self._prompts_turn = False
         else:
             step.spans = [Span(row, row.done, row.done + 1) for row in self._choose(rows)]
             self._prompts_turn = True
+        self._steps += 1
         for sequence, _, stop in step.spans:
-            sequence.done = stop
+            sequence.done, sequence.last_step = stop, self._steps
         self._filling = [sequence for sequence in self._filling if sequence.pending]
         return step
 
-    def _choose(self, rows: list[Sequence]) -> list[Sequence]:
-        return rows
+    def _ahead(self) -> list[Sequence]:
+        """What may run while a large job's first reply has the engine to itself. Empty at other times."""
+        opener = self._opener
+        if opener is None or len(self.running) + len(self.waiting) <= _CROWD:
+            return []
+        return opener.lineage if opener.done - opener.first_output < self.limits.head_start else []
 
-    def _add_prompts(self, step: Step) -> None:
+    def _choose(self, rows: list[Sequence]) -> list[Sequence]:
+        """Rows beyond a whole group take a slower kernel, so a few sit the step out, in turn."""
+        count = len(rows) - len(rows) % self.limits.row_group or len(rows)
+        return sorted(rows, key=lambda row: row.last_step)[:count]
+
+    def _add_prompts(self, step: Step, filling: list[Sequence]) -> None:
         tokens, outputs = self.limits.chunk, self.limits.outputs
-        for sequence in self._filling:
+        for sequence in filling:
             if sequence.prefix and not sequence.forked:
                 if sequence.prefix.pending:
                     continue
