@@ -5,6 +5,7 @@ process harms no other call, and any event loop can use any lane.
 """
 
 import asyncio
+import atexit
 import ctypes
 import faulthandler
 import os
@@ -132,6 +133,7 @@ async def run_in_worker(function: Callable[..., T], *args: Any, timeout_s: float
     return result
 
 
+@atexit.register
 def shutdown_workers() -> None:
     """End every worker now; calls under way raise WorkerError. A later call starts a fresh worker."""
     while _lanes:

@@ -42,6 +42,20 @@ def make_pictures(path: Path, colours: list[tuple[float, float, float]], caption
     return save(document, path)
 
 
+def make_placed(path: Path, pages: list[list], size: tuple[float, float] = SLIDE) -> Path:
+    """Each item of a page is (x, baseline, text, font size[, font name]), or a function that draws on it."""
+    document = pymupdf.open()
+    for items in pages:
+        page = document.new_page(width=size[0], height=size[1])
+        for item in items:
+            if callable(item):
+                item(page)
+            else:
+                x, y, text, points, font = (*item, "helv")[:5]
+                page.insert_text((x, y), text, fontsize=points, fontname=font)
+    return save(document, path)
+
+
 def save(document, path: Path, *, password: str | None = None) -> Path:
     locked = {"encryption": pymupdf.PDF_ENCRYPT_AES_256, "user_pw": password, "owner_pw": "owner"}
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,94 @@
+"""Cheap signs that a text layer is not what the page shows. OCR of a few samples has the last word."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pagegloss.reading.page import CJK_CHAR, UNKNOWN, Run
+from pagegloss.reading.spans import Span
+
+_SYMBOL_FONT = re.compile(r"(?i)math|symbol|dingbat|wingding|awesome|stix|^(cm|ms|lm)(mi|sy|ex|am|bm|bsy)")
+# Percentages, evened out over languages in Latin letters: only a cipher scores far worse on them.
+_SHARES = (9, 1.5, 3.2, 4, 13, 1.6, 1.8, 2.8, 7.5, 0.6, 1.3, 4.5, 3, 7.2, 7, 2.4, 0.3, 6.4, 6.6, 7.4, 3.8)
+_SHARES += (1.3, 1.2, 0.3, 1.3, 0.7)
+_SURPRISE = {chr(ord("a") + index): -math.log(share / 100) for index, share in enumerate(_SHARES)}
+_USUAL_SURPRISE = 3.1
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_HAN = re.compile("[\u3400-\u9fff]")
+_SCRIPTS = ("A-Za-z", "\u0400-\u052f", "\u0530-\u08ff", "\u0900-\u1cff")
+_SCRIPT = re.compile("|".join(f"([{letters}]+)" for letters in _SCRIPTS))
+_ODD_LATIN = re.compile("[\xa1-\xff\u0180-\u02af]{3,}")
+_LETTERS = r"(?:[A-Z]?[^\W\dA-Z_]+|[A-Z]+s?)"
+_CLEAN_WORD = re.compile(
+    rf"[(\[“‘\"'$£€]*(?:{_LETTERS}(?:[-–—'’/]{_LETTERS})*-?|\d[\d.,:/–-]*(?:%|st|nd|rd|th)?|(?:\w\.){{2,}}|[-–—&=•])"
+    r"[)\]”’\"']*[.,;:!?]?[)\]”’\"']*(?:\^.*)?"
+)
+_SAMPLES = 3
+
+
+def doubtful(spans: Sequence[Span], runs: Sequence[Run]) -> tuple[Run, ...]:
+    """The longest runs in each font whose text looks wrong. A broken mapping belongs to one font."""
+    fonts: dict[str, list[Span]] = defaultdict(list)
+    for span in spans:
+        if not span.tall and not _SYMBOL_FONT.search(span.font):
+            fonts[span.font].append(span)
+    suspects = [group for font, group in fonts.items() if _looks_wrong(group, unmapped=UNKNOWN in font)]
+    level = sorted((run for run in runs if not run.turn), key=lambda run: run.order)
+    samples = {
+        owners[-1]: None
+        for group in sorted(suspects, key=len, reverse=True)[:4]
+        for span in sorted(group, key=lambda span: len(span.text), reverse=True)[:_SAMPLES]
+        if (owners := [run for run in level if run.order <= span.order])
+    }
+    return tuple(samples)
+
+
+def _looks_wrong(spans: Sequence[Span], *, unmapped: bool) -> bool:
+    text = "".join(" " * span.spaced + span.text + " " * (len(span.text) > 2) for span in spans)
+    size = len(text) - text.count(" ")
+    # Lone unknown signs are bullets.
+    unknown = sum(map(len, re.findall(rf"{UNKNOWN}{{2,}}|(?<=\w){UNKNOWN}", text)))
+    if unknown >= max(8, 0.15 * size) or (unmapped and len(_WORD.findall(text)) >= 2):
+        return True
+    if size < 12:
+        return False
+    han = _HAN.findall(text)
+    mixed = (
+        sum(len(word) for word in _WORD.findall(text) if _mixes_scripts(word)) if not text.isascii() else 0
+    )
+    return (
+        (len(han) >= 8 and sum(map(_is_rare, han)) > 0.3 * len(han))
+        or mixed + sum(map(len, _ODD_LATIN.findall(text))) > 0.3 * size
+        or _is_cipher(text, code=spans[0].mono)
+    )
+
+
+def _is_rare(character: str) -> bool:
+    """Outside the everyday halves of the simplified Chinese, traditional Chinese and Japanese standards."""
+    everyday = (("gb2312", b"\xd8"), ("big5", b"\xc7"), ("euc_jp", b"\xd0"))
+    return not any(b"" < character.encode(codec, "ignore") < end for codec, end in everyday)
+
+
+def _mixes_scripts(word: str) -> bool:
+    return len({match.lastindex for match in _SCRIPT.finditer(word)}) > 1
+
+
+def _is_cipher(text: str, *, code: bool) -> bool:
+    # Each word counts once: a name that a page repeats says nothing more about its font.
+    words = set(re.findall(r"[A-Za-z]{3,}", text))
+    letters = "".join(words).lower()
+    signs = len(re.findall(r"[!#$%&*+;<=>?@\\^`|~\"]", text))
+    if not code and signs >= 12 and signs > 0.3 * len(text) and len(set(text)) > 14:
+        return True
+    if len(letters) < 20:
+        return False
+    surprise = sum(map(_SURPRISE.__getitem__, letters)) / len(letters)
+    return surprise > _USUAL_SURPRISE + (2.5 if code else 1.6) / math.sqrt(len(letters))
+
+
+def is_poor_ocr(runs: Sequence[Run]) -> bool:
+    """Whether the layer that someone laid over a scan is too full of junk to keep."""
+    words = [word for run in runs for word in run.text.split()]
+    junk = sum(not _CLEAN_WORD.fullmatch(word[:40]) and not CJK_CHAR.search(word) for word in words)
+    return junk > max(3, 0.05 * len(words))

@@ -1,0 +1,28 @@
+import pytest
+
+from pagegloss.models import JobOptions
+from pagegloss.reading import PageReader, inspect_pdf
+
+
+@pytest.fixture
+def reader():
+    async def make(path, *, vision=False, selected=None, password=None, **options):
+        count = (await inspect_pdf(path, path.name, password)).page_count
+        pages = selected or range(1, count + 1)
+        made = PageReader(
+            path, count, JobOptions(**options), vision=vision, selected=pages, password=password
+        )
+        return made, pages
+
+    return make
+
+
+@pytest.fixture
+def read(reader):
+    """Every selected page of a file, in order."""
+
+    async def read_all(path, **options):
+        made, pages = await reader(path, **options)
+        return [await made.read(number) for number in pages]
+
+    return read_all

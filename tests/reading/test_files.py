@@ -1,0 +1,132 @@
+import os
+import subprocess
+import sys
+import time
+
+import pymupdf
+import pytest
+
+from pagegloss.errors import InputError, PasswordError
+from pagegloss.reading import PdfInfo, access, inspect_pdf, render_page
+from tests.support.pdfs import make_pdf, make_placed, make_scan
+
+
+def test_the_parent_loads_nothing_heavy(tmp_path):
+    make_pdf(tmp_path / "a.pdf", ["Some words"])
+    script = (
+        "import asyncio, pathlib, sys\n"
+        "from pagegloss.models import JobOptions\n"
+        "from pagegloss.reading import PageReader\n"
+        "path = pathlib.Path('a.pdf')\n"
+        "reader = PageReader(path, 1, JobOptions(), vision=False, selected=[1], password=None)\n"
+        "print(asyncio.run(reader.read(1)).text, {'pymupdf', 'numpy', 'onnxruntime'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("Some words set()\n", "")
+
+
+@pytest.mark.parametrize(
+    ("given", "title"), [("Linear algebra", "Linear algebra"), ("PowerPoint Presentation", "")]
+)
+async def test_inspect(tmp_path, given, title):
+    path = make_pdf(tmp_path / "讲义 #1.pdf", ["a", "b"], title=given)
+    assert await inspect_pdf(path, "x.pdf", None) == PdfInfo(2, title, needs_password=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "Cannot read"),
+        (b"", "is empty"),
+        (b"<!doctype html><html><body>Please sign in</body></html>", "not a PDF"),
+        (b"%PDF-1.7\n" + bytes(range(256)), "not a PDF"),
+        (pymupdf.Pixmap(pymupdf.csRGB, (0, 0, 9, 9)).tobytes("png"), "not a PDF"),
+    ],
+    ids=["missing", "empty", "html", "noise", "png"],
+)
+async def test_unusable_files_are_refused_by_name(tmp_path, content, message):
+    if content is not None:
+        (tmp_path / "stored.pdf").write_bytes(content)
+    with pytest.raises(InputError, match=message) as caught:
+        await inspect_pdf(tmp_path / "stored.pdf", "mine.pdf", None)
+    assert "mine.pdf" in str(caught.value)
+
+
+async def test_a_truncated_file_is_refused_unless_only_its_index_is_lost(tmp_path, read):
+    texts = [f"Topic {word}" for word in ("red", "green", "blue", "black")]
+    whole = make_pdf(tmp_path / "a.pdf", texts).read_bytes()
+    index = whole.rindex(b"endobj") + 7
+    for end in [*range(200, index - 8, 97), whole.rindex(b"endobj", 0, index - 8) + 7]:
+        (tmp_path / f"{end}.pdf").write_bytes(whole[:end])
+        with pytest.raises(InputError):
+            await inspect_pdf(tmp_path / f"{end}.pdf", "a.pdf", None)
+    (tmp_path / "b.pdf").write_bytes(whole[:index])
+    assert [page.text for page in await read(tmp_path / "b.pdf")] == texts
+
+
+async def test_limits(tmp_path, monkeypatch):
+    assert access.MAX_FILE_BYTES >= 500e6
+    count = access.MAX_PAGES + 1
+    (tmp_path / "long.pdf").write_text(
+        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
+        f"2 0 obj<</Type/Pages/Count {count}/Kids[{' '.join(f'{n + 3} 0 R' for n in range(count))}]>>endobj\n"
+        + "".join(f"{n + 3} 0 obj<</Type/Page/Parent 2 0 R>>endobj\n" for n in range(count))
+        + "trailer<</Root 1 0 R>>\n%%EOF"
+    )
+    with pytest.raises(InputError, match="20,001 pages"):
+        await inspect_pdf(tmp_path / "long.pdf", "long.pdf", None)
+    monkeypatch.setattr(access, "MAX_FILE_BYTES", 100)
+    with pytest.raises(InputError, match="larger than"):
+        await inspect_pdf(tmp_path / "long.pdf", "long.pdf", None)
+
+
+async def test_passwords(tmp_path, read):
+    path = make_pdf(tmp_path / "a.pdf", ["Secret words"], password="sésame")
+    assert (await inspect_pdf(path, "a.pdf", "sésame")).needs_password
+    assert (await read(path, password="sésame"))[0].text == "Secret words"
+    for password, message in ((None, "needs a password"), ("nope", "is wrong")):
+        with pytest.raises(PasswordError, match=message):
+            await inspect_pdf(path, "a.pdf", password)
+
+
+async def test_an_owner_password_is_not_asked_for(tmp_path, read):
+    document = pymupdf.open(make_pdf(tmp_path / "a.pdf", ["Open words"]))
+    document.save(tmp_path / "b.pdf", encryption=pymupdf.PDF_ENCRYPT_AES_128, owner_pw="owner", permissions=0)
+    assert not (await inspect_pdf(tmp_path / "b.pdf", "b.pdf", "for another file")).needs_password
+    assert (await read(tmp_path / "b.pdf"))[0].text == "Open words"
+
+
+async def test_a_rewritten_file_is_read_anew(tmp_path, read):
+    for text in ("First version", "The second version"):
+        assert (await read(make_pdf(tmp_path / "a.pdf", [text])))[0].text == text
+
+
+async def test_rendering_caps_pixels(tmp_path):
+    image = pymupdf.Pixmap(
+        await render_page(make_scan(tmp_path / "a.pdf", ["Hi"]), 1, width=400, password=None)
+    )
+    assert (image.width, image.height) == (400, 300)
+    poster = make_placed(tmp_path / "b.pdf", [[]], (14000, 14000))
+    image = pymupdf.Pixmap(await render_page(poster, 1, width=100_000, password=None))
+    assert image.width * image.height < 6.1e6
+    with pytest.raises(InputError, match="no page 0"):
+        await render_page(poster, 0, width=100, password=None)
+
+
+@pytest.mark.parametrize(("fault", "message"), [((os._exit, 1), "crashed"), ((time.sleep, 600), "more than")])
+async def test_a_page_that_crashes_or_hangs_fails_alone_and_once(tmp_path, read, monkeypatch, fault, message):
+    words = ("red", "green", "blue", "black")
+    path = make_placed(tmp_path / "a.pdf", [[(50, 200, word, 20), (50, 525, "Footer", 9)] for word in words])
+    real, faults = access.run_in_worker, []
+
+    async def faulty(function, *args, **options):
+        if args[0] == "layer.read" and args[2] == 2:
+            faults.append(args)
+            return await real(*fault, timeout_s=0.5)
+        return await real(function, *args, **options)
+
+    monkeypatch.setattr(access, "run_in_worker", faulty)
+    pages = await read(path)
+    assert [page.text for page in pages] == ["red", "", "blue", "black"]
+    assert message in pages[1].error
+    assert len(faults) == 1
