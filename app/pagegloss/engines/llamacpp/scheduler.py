@@ -41,7 +41,6 @@ class Sequence:
     reused: int = 0  # tokens that were decoded for an earlier request
     cells: int = 0  # reserved, beyond those of the prefix
     users: int = 0  # of a prefix
-    last_step: int = 0
 
     @property
     def pending(self) -> int:
@@ -93,7 +92,6 @@ class Scheduler:
         self._recent: deque[list[int]] = deque(maxlen=_NEIGHBOURS)
         self._to_clear: list[int] = []
         self._prompts_turn = True
-        self._steps = 0
         self._rested = True
         self._opener: Sequence | None = None
 
@@ -104,10 +102,10 @@ class Scheduler:
     def submit(self, sequence: Sequence) -> None:
         if len(sequence.tokens) + sequence.room > self.limits.cells:
             raise ValueError("The sequence can never fit the cache.")
-        self.waiting.append(sequence)
-        if self._rested and sequence.room:
+        if self._rested and sequence.room and not self.running and not self.waiting:
             self._opener = sequence
         self._rested = False
+        self.waiting.append(sequence)
 
     def release(self, sequence: Sequence) -> None:
         """For a finished or cancelled sequence. Its cells are cleared at the start of the next step."""
@@ -141,9 +139,8 @@ class Scheduler:
         else:
             step.spans = [Span(row, row.done, row.done + 1) for row in self._choose(rows)]
             self._prompts_turn = True
-        self._steps += 1
         for sequence, _, stop in step.spans:
-            sequence.done, sequence.last_step = stop, self._steps
+            sequence.done = stop
         self._filling = [sequence for sequence in self._filling if sequence.pending]
         return step
 
@@ -157,7 +154,9 @@ class Scheduler:
     def _choose(self, rows: list[Sequence]) -> list[Sequence]:
         """Rows beyond a whole group take a slower kernel, so a few sit the step out, in turn."""
         count = len(rows) - len(rows) % self.limits.row_group or len(rows)
-        return sorted(rows, key=lambda row: row.last_step)[:count]
+        chosen = set(rows[:count])
+        self.running.sort(key=chosen.__contains__)
+        return rows[:count]
 
     def _add_prompts(self, step: Step, filling: list[Sequence]) -> None:
         tokens, outputs = self.limits.chunk, self.limits.outputs
