@@ -5,7 +5,7 @@ import re
 
 import pymupdf
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -55,7 +55,27 @@ LATEX = [
     *"xy2+-=,.;:|()[]<>'!/&^_{} \"#@~*?中",
     *(
         rf"\{name} "
-        for name in "alpha sum int lim log cdot to infty dots quad , ! | { } \\ prime not bf".split()
+        for name in [
+            "alpha",
+            "sum",
+            "int",
+            "lim",
+            "log",
+            "cdot",
+            "to",
+            "infty",
+            "dots",
+            "quad",
+            ",",
+            "!",
+            "|",
+            "{",
+            "}",
+            "\\",
+            "prime",
+            "not",
+            "bf",
+        ]
     ),
     *(rf"\{name} " for name in ("limits", "displaystyle", "big(", "middle|", "hline", "color{red}", "bmod")),
 ]
@@ -104,7 +124,7 @@ def notes(draw):
 def assert_inert(html):
     for tag, attributes in html.elements:
         assert re.fullmatch(
-            r"m[a-z]+|div|span|p|h\d|[ou]l|li|blockquote|pre|code|t[a-z]+|[bh]r|wbr|[abis]|em|strong", tag
+            r"m[a-z]+|div|span|p|h\d|[ou]l|li|blockquote|pre|code|t[a-z]+|[bh]r|wbr|[abisu]|em|strong", tag
         )
         assert tag not in ("meta", "marquee", "textarea", "template", "title", "track")
         assert not [name for name in attributes if name.startswith("on") or name == "src"]
@@ -133,6 +153,7 @@ def test_note_html(note):
 
 @settings(max_examples=EXAMPLES * 5)
 @given(notes())
+@example(("[$![$a](https://host/) 70007", ["70007"]))
 def test_markdown_in_a_viewer_that_allows_anything(folder, note):
     markdown, words = note
     written = export("md", folder, notes_of(markdown)).read_text("utf-8")

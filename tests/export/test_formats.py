@@ -61,6 +61,10 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, format):
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, listing)
 
 
+def test_an_empty_note_says_so(tmp_path):
+    assert "note for this page is empty" in text_of(export("md", tmp_path, notes_of(" ")))
+
+
 def test_markdown_links_its_images_whatever_the_name(tmp_path):
     source = tmp_path / "source.pdf"
     deck(2).save(source)

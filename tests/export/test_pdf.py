@@ -58,6 +58,21 @@ def test_unbalanced_page_content_cannot_cover_or_move_the_note(tmp_path, content
     assert panel_pixels(pymupdf.open(export("pdf", tmp_path, notes_of("Words."), document))[0], 720) == clean
 
 
+@pytest.mark.parametrize("resources", ["null", "9999 0 R", "<</XObject 9999 0 R>>", "<</XObject[]>>"])
+def test_a_page_with_broken_resources_gets_its_note(tmp_path, resources):
+    document = deck()
+    document.xref_set_key(document[0].xref, "Resources", resources)
+    assert "Words." in pdf_text(export("pdf", tmp_path, notes_of("Words."), document))
+
+
+def test_one_damaged_page_does_not_stop_the_export(tmp_path):
+    document = deck(2)
+    document.update_object(document[1].xref, "7")
+    path = export("pdf", tmp_path, notes_of("first", "second"), document)
+    assert {"Slide1", "first", "second"} <= set(pdf_text(path).split())
+    run("qpdf", "--check", path)
+
+
 def test_pages_that_inherit_from_the_page_tree(tmp_path):
     document = deck(3)
     tree = int(document.xref_get_key(document.pdf_catalog(), "Pages")[1].split()[0])
@@ -115,7 +130,7 @@ def test_nothing_runs_off_the_panel(tmp_path, note, style):
         ]
         assert len(words) > 5
         for x0, y0, x1, y1, word, *_ in words:
-            assert 720 < x0 and x1 < page.rect.width, word
+            assert x0 > 720 and x1 < page.rect.width, word
             assert 0 < (y0 + y1) / 2 < page.rect.height, word
 
 
@@ -144,6 +159,27 @@ def test_maths_is_typeset_as_selectable_text(tmp_path):
     )
     assert "ℏ∩𝛼" in text.replace(" ", "")
     assert r"\nosuch" in text
+
+
+def test_inline_pieces_share_their_line(tmp_path):
+    note = "left $x^2$ **b** *i* `c` ~~s~~ **中** [l](https://example.org) right"
+    page = pymupdf.open(export("pdf", tmp_path, notes_of(note)))[0]
+    assert page.search_for("left")[0].y0 == page.search_for("right")[0].y0
+
+
+def test_a_table_is_split_only_when_smaller_type_would_not_do(tmp_path):
+    def first_headings(columns):
+        table = "|Approach|" + "Advantages|" * columns + "\n|" + "-|" * (columns + 1)
+        return pdf_text(export("pdf", tmp_path, notes_of(table))).count("Approach")
+
+    assert (first_headings(5), first_headings(10)) == (1, 2)
+
+
+def test_a_note_that_typst_refuses_spoils_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagegloss.export.to_typst.to_typst_math", lambda elements: "nosuchfunction()")
+    text = pdf_text(export("pdf", tmp_path, notes_of("**first** $x$", "**second**")))
+    assert "**first** $x$" in text
+    assert "\nsecond\n" in text
 
 
 def test_typst_code_stays_text(tmp_path):

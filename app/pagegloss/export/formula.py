@@ -71,11 +71,12 @@ def terms(mathml: str) -> list[list[Element]]:
 
 
 def likely_width(mathml: str) -> float:
-    """In ems, and rather more than less."""
+    """In ems, as if nothing were stacked."""
     symbols = unescape(re.sub(r"<[^>]*>", "", mathml))
     wide = sum(symbol.isupper() or east_asian_width(symbol) == "W" for symbol in symbols)
     gaps = sum(min(float(em), 4) for em in re.findall(r'<mspace width="([0-9.]+)', mathml))
-    return 0.7 * len(symbols) + 0.3 * wide + 0.5 * mathml.count("<mo") + gaps
+    spaced = len(re.findall(r'<mo(?: lspace="0\.[^>]*)?>', mathml))
+    return 0.6 * len(symbols) + 0.35 * wide + 0.8 * spaced + gaps
 
 
 def literal_percent(latex: str) -> str:

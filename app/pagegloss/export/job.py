@@ -1,6 +1,8 @@
 """What every writer is given."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,20 +48,24 @@ class ExportJob:
                 f"Cannot read {self.notes.source}: {error.strerror}.", "Add the PDF again."
             ) from error
 
-    def open(self) -> Any:
+    @contextmanager
+    def open(self) -> Iterator[Any]:
         """The unlocked PyMuPDF document, known to have every page that has a note."""
         import pymupdf
 
         name = self.notes.source
         pymupdf.TOOLS.mupdf_display_errors(False)
         try:
-            document = pymupdf.open(self.pdf, filetype="pdf")
-        except (pymupdf.FileDataError, pymupdf.FileNotFoundError) as error:
-            raise InputError(f"Cannot open {name} as a PDF.", "Add an intact copy.") from error
-        if document.is_encrypted and not document.authenticate(self.password or ""):
-            raise PasswordError(f"{name} needs its password.", "Give the right one with --password.")
-        require_pages(self.notes, document.page_count, name)
-        return document
+            with pymupdf.open(self.pdf, filetype="pdf") as document:
+                if document.is_encrypted and not document.authenticate(self.password or ""):
+                    raise PasswordError(f"{name} needs its password.", "Give the right one with --password.")
+                require_pages(self.notes, document.page_count, name)
+                yield document
+        except (pymupdf.FileDataError, pymupdf.FileNotFoundError, pymupdf.mupdf.FzErrorBase) as error:
+            raise InputError(
+                f"{name} is damaged or missing, so its pages cannot be exported.",
+                "Use an intact copy, or export the notes alone with --format json.",
+            ) from error
 
 
 def require_pages(notes: DocumentNotes, page_count: int, pdf_name: str) -> None:

@@ -35,7 +35,7 @@ def set_pages(binder: Binder, sheets: Sequence[tuple[Any, int]]) -> None:
 
 def _label_rules(tree: Any) -> dict[int, Any]:
     rules = {}
-    pending, seen = [tree], set()
+    pending, seen = [tree], {0}
     while pending:
         node = pending.pop()
         pairs = items(get(node, "Nums"))

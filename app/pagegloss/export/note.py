@@ -42,7 +42,11 @@ def parse(markdown: str) -> list[Node]:
     try:
         return _tree(tokens)
     except _TooDeepError:
-        return [Node("code_block", text.strip("\n"))]
+        return as_source(text)
+
+
+def as_source(markdown: str) -> list[Node]:
+    return [Node("code_block", printable(markdown).strip("\n"))]
 
 
 def plain_text(nodes: Iterable[Node]) -> str:

@@ -28,7 +28,7 @@ def read_notes(text: str, name: str, page_count: int) -> DocumentNotes:
         raise InputError(f"{name} holds no notes.", _SHAPE)
     if all(re.fullmatch(r"[0-9]{1,9}", key) for key in record):
         record = {"pages": _from_smartlecturer(record, page_count)}
-    if str(record.get("format", FORMAT)) not in (str(FORMAT), f"{FORMAT}.0"):
+    if record.get("format") not in (None, FORMAT, str(FORMAT)):
         raise InputError(
             f"{name} is in notes format {record['format']!r}, and this pagegloss reads format {FORMAT}.",
             "Upgrade pagegloss.",

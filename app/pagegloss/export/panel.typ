@@ -14,7 +14,6 @@
 #set enum(body-indent: 0.45em, spacing: (pitch - 0.78) * 1em)
 #show selector.or(list, enum): set par(spacing: (pitch - 0.78) * 1em)
 #show math.equation: set text(font: ("New Computer Modern Math", ..fonts), dir: ltr)
-#show math.equation.where(block: false): set par(leading: 0.3em)
 #show link: set text(fill: accent-colour)
 
 #let directed(direction, body) = { set text(dir: direction); block(width: 100%, body) }
@@ -37,9 +36,9 @@
   mono(body)
 })
 
-#let tabular(tracks, alignments, ..cells) = {
+#let tabular(shrink, tracks, alignments, ..cells) = {
   let (head, body) = (cells.pos().slice(0, tracks.len()), cells.pos().slice(tracks.len()))
-  set text(size: 0.93em)
+  set text(size: shrink * 1em)
   set par(leading: 0.25em)
   grid(
     columns: tracks, align: alignments, inset: (x: 0.55em, y: 0.38em),

@@ -3,7 +3,7 @@
 import math
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +14,7 @@ import typst
 
 from pagegloss.export.fonts import provide_fonts
 from pagegloss.export.job import Style
-from pagegloss.export.note import parse
+from pagegloss.export.note import Node, as_source, parse
 from pagegloss.export.syntax import CJK
 from pagegloss.export.to_typst import to_typst, words
 from pagegloss.export.typst_math import string
@@ -26,6 +26,7 @@ _TOP_AND_BOTTOM_MARGINS = 5.1
 _LEAST_WIDTH = 22
 _LEAST_HEIGHT = 16
 _WIDEST_COLUMN = 52
+_RUNS_CACHED = 10
 _LANGUAGES = (("ja", "[\u3040-\u30ff]"), ("ko", "[\uac00-\ud7af]"), ("zh", "[\u4e00-\u9fff]"))
 
 
@@ -57,7 +58,16 @@ def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, li
     if len(credit) > fits:
         credit = f"{credit[: fits // 2]}…{credit[-fits // 2 :]}"
     settings = f"#let (size,pitch,credit) = ({style.font_size}pt,{style.line_spacing},{string(credit)})\n"
-    body = "\n".join(_markup(panel, style) for panel in panels)
+    try:
+        pdf = _compile(settings, "\n".join(_markup(panel, style) for panel in panels))
+    except typst.TypstError:
+        pdf = _compile(settings, "\n".join(_markup_that_compiles(panel, style, settings) for panel in panels))
+    document = pymupdf.open(stream=pdf)
+    starts = [page - 1 for _, _, page in document.get_toc()]
+    return document, list(map(range, starts, [*starts[1:], document.page_count - 1]))
+
+
+def _compile(settings: str, body: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         symbols = (chr(int(code, 16)) for code in set(re.findall(r"(?<!\\)\\u\{([0-9a-f]+)\}", body)))
         missing = provide_fonts({*settings, *body, *symbols}, Path(folder))
@@ -71,16 +81,27 @@ def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, li
             source = source.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
         compiler = typst.Compiler(root=folder, font_paths=typst.Fonts(False, True, [folder]))
         pdf = compiler.compile(source.encode(), format="pdf", pdf_tags=False)
-    document = pymupdf.open(stream=pdf)
-    starts = [page - 1 for _, _, page in document.get_toc()]
-    return document, list(map(range, starts, [*starts[1:], document.page_count - 1]))
+        # Typst keeps a run's layouts in memory until this many further runs have not used them.
+        for _ in range(_RUNS_CACHED):
+            compiler.compile(b"", format="pdf")
+        return pdf
 
 
-def _markup(panel: Panel, style: Style) -> str:
+def _markup_that_compiles(panel: Panel, style: Style, settings: str) -> str:
+    """A note that Typst refuses is shown as its source, and does not cost the others their export."""
+    markup = _markup(panel, style)
+    try:
+        _compile(settings, markup)
+    except typst.TypstError:
+        return _markup(panel, style, as_source)
+    return markup
+
+
+def _markup(panel: Panel, style: Style, read: Callable[[str], list[Node]] = parse) -> str:
     room = panel.width / style.font_size - _SIDE_MARGINS
     columns = int(room // _WIDEST_COLUMN) + 1
     room *= (1 - 0.04 * (columns - 1)) / columns
-    body = to_typst(parse(panel.markdown), room)
+    body = to_typst(read(panel.markdown), room)
     if panel.remark:
         body = f"#remark({string(panel.remark.label)})[{words(panel.remark.text, room - 2)}]\n\n{body}"
     language = next((code for code, letters in _LANGUAGES if re.search(letters, panel.markdown)), "en")

@@ -32,6 +32,10 @@ def separate_pages(document: Any) -> dict[int, Any]:
     pages, seen = {}, set()
     for index in range(document.page_count):
         page = mupdf.pdf_lookup_page_obj(pdf, index)
+        if not mupdf.pdf_is_dict(page):
+            # Viewers show a damaged page as a blank one.
+            page = mupdf.pdf_add_new_dict(pdf, 4)
+            put(page, "Type", mupdf.pdf_new_name("Page"))
         mupdf.pdf_flatten_inheritable_page_items(page)
         if mupdf.pdf_is_dict(resources := get(page, "Resources")) and not mupdf.pdf_is_indirect(resources):
             put(page, "Resources", mupdf.pdf_add_object(pdf, copy_of(resources)))
@@ -121,7 +125,13 @@ class Binder:
         put(form, "BBox", self._graft(get(panel, "MediaBox")))
         put(form, "Resources", self._graft(get(panel, "Resources")))
         name = f"Pagegloss{mupdf.pdf_to_num(form)}"
-        mupdf.pdf_dict_putp(sheet, f"Resources/XObject/{name}", form)
+        holder = sheet
+        for key in ("Resources", "XObject"):
+            # It may also be there and be null, or refer to an object that is gone.
+            if not mupdf.pdf_is_dict(get(holder, key)):
+                put(holder, key, self.parse("<<>>"))
+            holder = get(holder, key)
+        put(holder, name, form)
         return name
 
     def _graft(self, value: Any) -> Any:

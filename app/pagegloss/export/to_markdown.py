@@ -121,7 +121,7 @@ def _is_movable(character: str) -> bool:
 def _latex(latex: str) -> str:
     """Spaces mean nothing to LaTeX, and break up whatever Markdown would take for a tag or a link."""
     latex = " ".join(literal_percent(latex).replace("`", "‘").split())
-    latex = re.sub(r"<(?=\S|$)|\](?=[(:])", r"\g<0> ", latex)
+    latex = re.sub(r"<(?=\S|$)|!(?=\[)|\](?=[(:])", r"\g<0> ", latex)
     # A closing `$` must not follow a space or a backslash, nor a line look like a list, quote or heading.
     return re.sub(r"(?<=[ \\])$|^(?=[-+*#]+ |[>~]|[-=*_ ]+$|[0-9]+[.)] )", "{}", latex)
 

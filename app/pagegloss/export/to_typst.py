@@ -20,6 +20,7 @@ _INDENT = 1.6
 _LEAST_ROOM = 8
 _CELL_PADDING = 1.1
 _LONGEST_UNBROKEN_CELL = 11
+_TABLE_SIZES = (0.8, 0.93)
 _STYLES = {"strong": "strong", "em": "emph", "s": "strike"}
 
 
@@ -91,7 +92,7 @@ def _formula(node: Node, room: float) -> str:
     terms = list(map(to_typst_math, formula.terms(node.detail)))
     is_block = node.kind == "display_math"
     # Having Typst measure it is slow, so that is for formulas that may not fit.
-    if formula.likely_width(node.detail) <= room and node.detail.count("<mtr") <= 4:
+    if formula.likely_width(node.detail) <= 0.8 * room and node.detail.count("<mtr") <= 4:
         return f"$ {''.join(terms)} $" if is_block else f"${''.join(terms)}$"
     parts = "".join(f"${term}$," for term in terms)
     return f"#formula({room:.1f}em,{str(is_block).lower()},({parts}))[{words(node.text, room)}];"
@@ -106,17 +107,20 @@ def _code_block(node: Node, room: float) -> str:
 
 
 def _table(table: Node, room: float) -> str:
-    """Columns that cannot all fit go on in further tables."""
-    groups: list[list[Sequence[Node]]] = [[]]
-    left = room
-    for column in zip(*(row.children for row in table.children), strict=True):
-        least = _column_widths(column)[0]
-        if groups[-1] and least > left:
-            groups.append([])
-            left = room
+    """Columns that do not fit even in smaller type go on in further tables, each led by the first."""
+    first, *others = columns = list(zip(*(row.children for row in table.children), strict=True))
+    lead, *needs = (_column_widths(column)[0] for column in columns)
+    size = max(_TABLE_SIZES[0], min(room / (lead + sum(needs)), _TABLE_SIZES[1]))
+    room = room / size + 1e-6
+    groups, used = [[first]], lead
+    for column, need in zip(others, needs, strict=True):
+        if used + need > room:
+            is_led = lead + need <= room
+            groups.append([first] * is_led)
+            used = lead * is_led
         groups[-1].append(column)
-        left -= least
-    return "".join(_columns(group, room) for group in groups)
+        used += need
+    return "".join(_columns(group, room, size) for group in groups)
 
 
 def _column_widths(cells: Sequence[Node]) -> tuple[float, float]:
@@ -130,7 +134,7 @@ def _column_widths(cells: Sequence[Node]) -> tuple[float, float]:
     return min(least, _LONGEST_UNBROKEN_CELL) + _CELL_PADDING, most + _CELL_PADDING
 
 
-def _columns(columns: Sequence[Sequence[Node]], room: float) -> str:
+def _columns(columns: Sequence[Sequence[Node]], room: float, size: float) -> str:
     least, most = zip(*map(_column_widths, columns), strict=True)
     share = max(0, min(1, (room - sum(least)) / max(sum(most) - sum(least), 1e-6)))
     widths = [min(low + share * (high - low), room) for low, high in zip(least, most, strict=True)]
@@ -141,4 +145,4 @@ def _columns(columns: Sequence[Sequence[Node]], room: float) -> str:
     )
     tracks = "".join("auto," if share == 1 else f"{width:.2f}fr," for width in widths)
     alignments = "".join(f"{column[0].detail or 'start'}," for column in columns)
-    return f"#tabular(({tracks}),({alignments})){''.join(cells)};"
+    return f"#tabular({size:.3f},({tracks}),({alignments})){''.join(cells)};"

@@ -45,7 +45,7 @@ def remark(note: PageNote) -> Remark | None:
             return Remark("Blank", "There is nothing on this page to write about.")
     if flags or note.status == "review":
         return Remark("Review", f"{flags or 'Check this note against the page'}.")
-    return None
+    return None if body(note) else Remark("Blank", "The note for this page is empty.")
 
 
 def body(note: PageNote) -> str:
