@@ -1,5 +1,6 @@
 """Markdown, Anki, batches, and what all formats have in common."""
 
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -61,6 +62,15 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, format):
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, listing)
 
 
+@pytest.mark.parametrize(("given", "shown"), [((12, 15, 9), (12, 15, 9)), ((1, 1, 1), (1, 2, 3))])
+def test_a_list_keeps_its_own_numbers(tmp_path, given, shown):
+    notes = notes_of("\n".join(f"{number}. item" for number in given))
+    for format in ("pdf", "md"):
+        numbers = re.findall(r"(\d+)\.\s+item", text_of(export(format, tmp_path, notes)))
+        assert tuple(map(int, numbers)) == shown
+    assert tuple(int(item["value"]) for item in Html(note_html(notes.pages[0].note)).all("li")) == shown
+
+
 def test_an_empty_note_says_so(tmp_path):
     assert "note for this page is empty" in text_of(export("md", tmp_path, notes_of(" ")))
 
@@ -84,6 +94,7 @@ def test_markdown_shows_the_new_pages_of_a_changed_pdf(tmp_path):
         pixmap = pymupdf.Pixmap(main.parent / image["src"])
         sizes.append(pixmap.width > pixmap.height)
     assert sizes == [True, False]
+    assert len(list(main.with_suffix(".pages").iterdir())) == 1
 
 
 def test_ordinary_markdown_is_written_as_it_came(tmp_path):

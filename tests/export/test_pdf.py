@@ -73,6 +73,13 @@ def test_one_damaged_page_does_not_stop_the_export(tmp_path):
     run("qpdf", "--check", path)
 
 
+def test_cropped_away_text_is_not_found_in_the_note(tmp_path):
+    document = deck()
+    document[0].insert_text((520, 100), "croppedaway")
+    document[0].set_cropbox(pymupdf.Rect(0, 0, 500, 405))
+    assert "croppedaway" not in pdf_text(export("pdf", tmp_path, notes_of("Words."), document))
+
+
 def test_pages_that_inherit_from_the_page_tree(tmp_path):
     document = deck(3)
     tree = int(document.xref_get_key(document.pdf_catalog(), "Pages")[1].split()[0])

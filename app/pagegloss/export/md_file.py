@@ -1,6 +1,7 @@
 """Markdown, with a folder of page images beside it."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pagegloss.export import wording
@@ -28,6 +29,7 @@ def write(job: ExportJob, target: Path) -> list[Path]:
         blocks.append(to_markdown(parse(wording.body(note))))
     with replacing(target) as scratch:
         scratch.write_bytes(("\n\n".join(filter(None, blocks)) + "\n").encode())
+    _remove_stale_images(folder, set(images.values()))
     return list(images.values())
 
 
@@ -40,6 +42,14 @@ def _draw(job: ExportJob, images: dict[int, Path]) -> None:
         for page, path in images.items():
             with replacing(path) as scratch:
                 scratch.write_bytes(picture(document[page - 1]).jpeg)
+
+
+def _remove_stale_images(folder: Path, in_use: set[Path]) -> None:
+    for path in set(folder.glob("*.jpg")) - in_use:
+        if re.fullmatch(r"[0-9]{3,}-[0-9a-f]{8}", path.stem):
+            # One that a viewer holds open can wait for the next export.
+            with suppress(OSError):
+                path.unlink()
 
 
 def _address(path: str) -> str:

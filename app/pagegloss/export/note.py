@@ -22,8 +22,8 @@ _RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 class Node:
     """`kind` says what `text` and `detail` hold.
 
-    Blocks: paragraph, heading (detail: level), blockquote, bullet_list, ordered_list (detail: first
-    number), list_item, table, tr, th and td (detail: alignment), hr, code_block (text; detail: language).
+    Blocks: paragraph, heading (detail: level), blockquote, bullet_list, ordered_list, list_item (detail:
+    number), table, tr, th and td (detail: alignment), hr, code_block (text; detail: language).
     Inline: text, code, break, strong, em, s, link (detail: address), and math and display_math
     (text: LaTeX; detail: MathML).
     """
@@ -77,6 +77,8 @@ def _tree(tokens: list[Token]) -> list[Node]:
                 raise _TooDeepError
         elif token.nesting < 0:
             node = stack.pop()
+            if node.kind == "ordered_list":
+                _number(node.children)
             stack[-1].children += _link(node) if node.kind == "link" else [node]
         else:
             stack[-1].children += _leaves(token)
@@ -88,13 +90,20 @@ def _branch(token: Token) -> Node:
     match kind:
         case "heading":
             return Node(kind, detail=token.tag[1:])
-        case "ordered_list":
-            return Node(kind, detail=str(token.attrs.get("start", 1)))
+        case "list_item":
+            return Node(kind, detail=token.info and str(int(token.info)))
         case "th" | "td":
             return Node(kind, detail=str(token.attrs.get("style", "")).removeprefix("text-align:"))
         case "link":
             return Node(kind, str(token.attrs.get("title", "")), str(token.attrs["href"]))
     return Node(kind)
+
+
+def _number(items: list[Node]) -> None:
+    """Items keep their numbers, which may be a page's own, unless all have the same."""
+    if len({item.detail for item in items}) == 1:
+        for number, item in enumerate(items, int(items[0].detail)):
+            item.detail = str(number)
 
 
 def _link(node: Node) -> list[Node]:

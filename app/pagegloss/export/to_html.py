@@ -9,6 +9,7 @@ from pagegloss.export.code import pieces
 from pagegloss.export.formula import likely_width, terms
 from pagegloss.export.note import Node, is_right_to_left, parse
 
+_BLOCK_TAGS = {"paragraph": "p", "blockquote": "blockquote", "bullet_list": "ul", "ordered_list": "ol"}
 _UNBROKEN_FORMULA_EMS = 30
 _CLOSING_MARKS = re.compile(r"[,.;:!?)，。；：！？）、]+")
 
@@ -57,7 +58,7 @@ def _element(node: Node) -> str:
         case "tr":
             return f"<tr>{inner}</tr>\n"
         case "list_item":
-            return f"<li>{inner}</li>\n"
+            return f'<li value="{node.detail}">{inner}</li>\n' if node.detail else f"<li>{inner}</li>\n"
         case "th" | "td":
             alignment = f' class="pg-{node.detail}"' if node.detail else ""
             return f"<{node.kind}{alignment}>{inner}</{node.kind}>\n"
@@ -81,10 +82,8 @@ def _block(node: Node, inner: str) -> str:
         case "heading":
             # The document and its pages have the first two levels.
             tag = f"h{min(max(int(node.detail) + 1, 3), 6)}"
-        case "ordered_list":
-            tag, attributes = "ol", f'{attributes} start="{node.detail}"'
         case "table":
             return f'<div class="pg-table"{attributes}><table>{inner}</table></div>\n'
         case _:
-            tag = {"paragraph": "p", "blockquote": "blockquote", "bullet_list": "ul"}[node.kind]
+            tag = _BLOCK_TAGS[node.kind]
     return f"<{tag}{attributes}>{inner}</{tag}>\n"

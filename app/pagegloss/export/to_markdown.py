@@ -55,8 +55,8 @@ def _lines(text: str) -> str:
 
 def _list(node: Node) -> str:
     items = []
-    for index, item in enumerate(node.children):
-        marker = f"{min(int(node.detail) + index, 10**9 - 1)}. " if node.detail else "- "
+    for item in node.children:
+        marker = f"{item.detail}. " if item.detail else "- "
         text = to_markdown(item.children)
         items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), text))
     return "\n".join(items)

@@ -45,9 +45,12 @@ def _block(node: Node, room: float) -> str:
         case "blockquote":
             markup = f"#quoted({str(is_right_to_left(node)).lower()})[{to_typst(node.children, room - 1)}]"
         case _:
-            inner = room - _INDENT - len(node.detail) / 2
-            items = "".join(f"[{to_typst(item.children, inner)}]" for item in node.children)
-            markup = f"#enum(start:{node.detail}){items}" if node.detail else f"#list{items}"
+            inner = room - _INDENT - max(len(item.detail) for item in node.children) / 2
+            items = "".join(
+                f"{f'enum.item({item.detail})' if item.detail else ''}[{to_typst(item.children, inner)}],"
+                for item in node.children
+            )
+            markup = f"#{'enum' if node.kind == 'ordered_list' else 'list'}({items})"
     return f"#directed(rtl)[{markup}]" if is_right_to_left(node) else markup
 
 
@@ -85,7 +88,7 @@ def words(text: str, room: float) -> str:
 
 def _width(text: str) -> float:
     """In ems, and a little over."""
-    return 0.53 * len(text) + 0.45 * len(_WIDE.findall(text))
+    return 0.53 * len(text) + 0.5 * len(_WIDE.findall(text))
 
 
 def _formula(node: Node, room: float) -> str:
@@ -129,7 +132,7 @@ def _column_widths(cells: Sequence[Node]) -> tuple[float, float]:
     for cell in cells:
         formulas = [formula.likely_width(node.detail) for node in cell.children if node.kind.endswith("math")]
         text = plain_text(node for node in cell.children if not node.kind.endswith("math"))
-        least = max(least, min(_width(text), 4), *formulas, *map(_width, _UNBROKEN.findall(text)))
+        least = max(least, min(_width(text), 5.2), *formulas, *map(_width, _UNBROKEN.findall(text)))
         most = max(most, _width(text) + sum(formulas))
     return min(least, _LONGEST_UNBROKEN_CELL) + _CELL_PADDING, most + _CELL_PADDING
 
