@@ -10,16 +10,20 @@ from charset_normalizer import from_bytes
 
 from pagegloss.errors import InputError, StorageError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
+# Bytes do not fit one of these by chance, whereas statistics overlook one Chinese word in an English file.
+_TELLING = {"utf_8": "utf-8-sig", "gb2312": "gb18030"}
+_ENCODINGS = [*_TELLING, "utf_16", "gb18030", "cp1252"]
 
 
 def decode_text(data: bytes, name: str) -> str:
     """Line endings are left as they are."""
     # OCR noise looks like a wrong encoding, so no amount of it may rule an encoding out.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{name} is not text in a known encoding.", "Save it as UTF-8.")
-    return str(match)
+    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    names = [encoding for fit in fits for encoding in fit.could_be_from_charset]
+    encoding = next((_TELLING[each] for each in _TELLING if each in names), names[0] if names else None)
+    if encoding is None or "\0" in (text := data.decode(encoding)):
+        raise InputError(f"{name} is not text, or mixes encodings.", "Save it as UTF-8.")
+    return text
 
 
 def read_text(path: Path) -> str:
