@@ -94,13 +94,14 @@ def job(browser: Any, folder: Path, model: Path, pages: int, watched: bool) -> t
         began = time.monotonic()
         if not watched:
             tab.context.close()
+        time.sleep(1)  # a closed tab's process takes its CPU time with it when it ends
         cpu_before = interface_cpu_s(server.pid)
         while library.saved_jobs():
             time.sleep(0.1)
         seconds, cpu = time.monotonic() - began, interface_cpu_s(server.pid) - cpu_before
         tab.context.close()
     notes = library.notes(library.editions(library.documents()[0].id)[0]).values()
-    return sum(note.usage.completion_tokens for note in notes) / seconds, cpu / seconds
+    return sum(note.usage.completion_tokens for note in notes) / seconds, cpu / (seconds - 1)
 
 
 def main() -> None:

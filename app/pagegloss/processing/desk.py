@@ -64,7 +64,12 @@ class Desk:
 
     def remote_host(self) -> str | None:
         """Where these settings would send pages, if that is not this machine. Nobody is asked."""
-        return None
+        from pagegloss.engines import server
+        from pagegloss.engines.ray import address
+
+        if self.settings.llm_provider == "ray":
+            return address.remote_host(self.settings.ray_address or address.LOCAL)
+        return server.remote_host(self.settings)
 
     def forecast(
         self, documents: Sequence[Document], options: JobOptions, pages: str | None

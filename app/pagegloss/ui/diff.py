@@ -22,7 +22,7 @@ def show(source: str, edits: Sequence[Edit], key: str, reject: Callable[[set[int
         reject(rejected - {at} if accepted else rejected | {at})
 
     for at, edit in widgets.paged(list(enumerate(edits)), _EDITS_AT_ONCE, f"edits-{key}"):
-        with widgets.row():
+        with st.container(horizontal=True, wrap=False):
             mirror = widgets.mirror(f"edit-{key}-{at}", edit.accepted, partial(decide, at))
             st.checkbox(t("Accept"), edit.accepted, **mirror)
             st.html(_in_context(source, edit) + (markup.callout(edit.flag, "warning") if edit.flag else ""))

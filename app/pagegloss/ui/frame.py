@@ -35,7 +35,7 @@ def show() -> None:
             while problems:
                 widgets.say(problems.pop(0), "error")
             live.watch(problems.__len__)
-        with st.sidebar:
+        with st.sidebar, widgets.reported():
             sidebar.show()
         with st.container(key=f"screen-{screen.__name__.rpartition('.')[2]}"):
             screen.show()

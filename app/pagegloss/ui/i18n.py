@@ -10,7 +10,7 @@ LANGUAGES = {"en": "English", "zh": "简体中文"}
 
 language: ContextVar[str] = ContextVar("language", default="en")
 
-_SENTENCE = re.compile(r".*?(?:[.!?]\s+|$)", re.DOTALL)
+_SENTENCE = re.compile(r".*?(?:[.!?]\s+|\Z)", re.DOTALL)
 
 
 def speak(locale: str | None) -> None:
@@ -66,5 +66,5 @@ def _in_chinese(text: str) -> str:
             match = _SENTENCE.match(text)
             assert match
             pieces.append(match[0])
-        text = text[match.end() or len(text) :]
+        text = text[match.end() :]
     return "".join(pieces)

@@ -19,6 +19,7 @@ import streamlit as st
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from pagegloss.ui.i18n import language
+from pagegloss.ui.state import shared
 
 Draw = Callable[[], list[str]]  # pieces of HTML; only those that have changed are sent
 
@@ -35,10 +36,14 @@ class Feed:
     parts: dict[str, Draw] = field(default_factory=dict)
     watched: list[tuple[Callable[[], object], object]] = field(default_factory=list)
 
+    superseded: bool = False  # by a run that has begun; asking for another would cut that one short
+
     def news(self, sent: dict[str, list[str]]) -> dict[str, Any]:
         """What has changed since `sent`, which is brought up to date."""
-        if any(read() != value for read, value in self.watched):
+        if not self.superseded and any(read() != value for read, value in self.watched):
             return {"stale": True}
+        if sent and not shared.busy():
+            return {}
         changes = {}
         for name, draw in self.parts.items():
             before, sent[name] = sent.get(name), draw()
@@ -51,6 +56,8 @@ class Feed:
 
 
 def begin() -> None:
+    if "feed" in st.session_state:
+        _feed().superseded = True
     feed = Feed(language.get(), st.components.v2.component("pagegloss", js=_SCRIPT, isolate_styles=False))
     st.session_state.feed = _feeds[feed.id] = feed
 
@@ -99,6 +106,8 @@ async def serve(socket: WebSocket) -> None:
         while not (await asyncio.wait([closed], timeout=_TICK_S))[0]:
             if (news := await asyncio.to_thread(feed.news, sent)) and not closed.done():
                 await socket.send_json(news)
+            if "stale" in news:
+                await closed
 
 
 def _feed() -> Feed:

@@ -1,5 +1,6 @@
 """Small pieces of HTML. Arguments are plain text, and are escaped here, unless they are named `markup`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from html import escape
@@ -63,6 +64,11 @@ def page_address(document: str, edition: int | None, page: int | None) -> str:
 
 def link(text: str, href: str, style: str = "") -> str:
     return f'<a class="pg-link {style}" href="{href}" dir="auto">{escape(text)}</a>'
+
+
+def without_secrets(setting: str) -> str:
+    """An address may carry a password or a key, which the browser must not get."""
+    return re.sub(r"(?<=//).*@|\?.*", "", setting)
 
 
 def quiet(text: str) -> str:

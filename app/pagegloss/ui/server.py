@@ -24,7 +24,7 @@ _OPTIONS = {
     "browser.gatherUsageStats": False,
     "client.showErrorDetails": "none",
     "client.showErrorLinks": False,
-    "client.toolbarMode": "minimal",
+    "client.toolbarMode": "viewer",
     "logger.enableRich": False,
     "runner.postScriptGC": False,  # a full collection after every click would stall the jobs' thread
     "server.fileWatcherType": "none",
@@ -35,7 +35,7 @@ _OPTIONS = {
     "theme.light.backgroundColor": "#fdfcf9",
     "theme.light.secondaryBackgroundColor": "#f2f0e9",
     "theme.light.textColor": "#23272b",
-    "theme.dark.primaryColor": "#12897f",
+    "theme.dark.primaryColor": "#159c90",
     "theme.dark.backgroundColor": "#15181b",
     "theme.dark.secondaryBackgroundColor": "#22272c",
     "theme.dark.textColor": "#e7e5df",

@@ -1,6 +1,5 @@
 """The engine, the model and the one limit. Every tab shows the same values."""
 
-import re
 from functools import partial
 from typing import Any
 
@@ -109,8 +108,8 @@ def _shortfall() -> str:
 
 
 def _text(name: str, label: str, example: str = "") -> None:
-    """Left empty, the configured value holds. It is shown in grey, without any password or query in it."""
-    configured = re.sub(r"(?<=//).*@|\?.*", "", str(getattr(shared.configured, name) or ""))
+    """Left empty, the configured value holds. It is shown in grey."""
+    configured = markup.without_secrets(str(getattr(shared.configured, name) or ""))
     value = shared.chosen.get(name, "")
     mirror = widgets.mirror(name, value, partial(shared.choose, name))
     st.text_input(label, value, placeholder=configured or example, **mirror)

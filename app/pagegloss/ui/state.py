@@ -64,10 +64,16 @@ class Shared:
             if name == "openai_api_base":
                 chosen.pop("openai_api_key", None)  # a key belongs to the address it was typed for
             chosen = {name: value for name, value in chosen.items() if value not in (None, "")}
-            self.desk, self.chosen = Desk(self.configured.changed(**chosen)), chosen
+            desk = Desk(self.configured.changed(**chosen))
+            desk.remote_host()  # refuses an address that cannot be read
+            self.desk, self.chosen = desk, chosen
 
     def running_jobs(self) -> list[Job]:
         return [job for job in self.desk.processor.jobs() if not job.wait(0)]
+
+    def busy(self) -> bool:
+        others: list[PageErrand | TranscriptRepair] = [*self.page_errands.values(), *self.repairs.values()]
+        return bool(self.running_jobs()) or not all(each.errand.future.done() for each in others)
 
     def record_history(self) -> None:
         """Sample the controller every second until no job runs, whether or not a tab is open."""

@@ -33,7 +33,7 @@ def show() -> None:
             type="search",
             placeholder=label,
             label_visibility="collapsed",
-            live=True,
+            live="150ms",
             persist_state="session",
         ).strip()
         if not query:

@@ -15,10 +15,17 @@ _PAGES_AT_ONCE = 8
 
 def show() -> None:
     groups = {edition.id: (document, edition, pages) for document, edition, pages in shared.desk.to_review()}
-    st.html(markup.quiet(t("Checks catch loops, gaps and wrong languages. They cannot prove a note true.")))
+    caveat = markup.quiet(t("Checks catch loops, gaps and wrong languages. They cannot prove a note true."))
     if not groups:
-        widgets.say(t("No page is waiting for review."), "success")
+        st.html(markup.callout(t("No page is waiting for review."), "success") + caveat)
         return
+    waiting = sum(len(pages) for _, _, pages in groups.values())
+    st.html(
+        markup.heading(
+            t("Pages to look at: {pages:,} · Documents: {files:,}", pages=waiting, files=len(groups))
+        )
+        + caveat
+    )
     names = {
         number: f"{document.name} · {markup.describe(edition.options)} ({len(pages)})"
         for number, (document, edition, pages) in groups.items()

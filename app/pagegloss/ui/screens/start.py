@@ -90,7 +90,7 @@ def _figures(forecast: Forecast) -> str:
     cells = "".join(f"<div><b>{value}</b>{escape(name)}</div>" for name, value in figures.items())
     untimed = t("The time is known once this model has run a job.") if forecast.minutes is None else ""
     return (
-        f'<div class="pg-figures">{cells}</div>{markup.quiet(f"{forecast.model}  {untimed}")}'
+        f'<div class="pg-figures">{cells}</div>{markup.quiet(f"{forecast.model} · {untimed}".strip(" ·"))}'
         + markup.notices(None, forecast.warnings)
         + "".join(markup.callout(error, "error") for error in forecast.errors)
     )
