@@ -38,6 +38,7 @@ class Settings(BaseModel):
     openai_api_key: SecretStr | None = _setting("a key")
     openai_model_name: str | None = _setting("a model name")
     openai_vision: bool | None = _setting("true or false")
+    openai_silence_s: float = _setting("a number of seconds, above 0", 120.0, gt=0)
     gemini_api_key: SecretStr | None = _setting("a key")
     gemini_model_name: str | None = _setting("a model name")
     rpm_limit: int | None = _setting("a whole number of requests a minute, 1 or more", ge=1)

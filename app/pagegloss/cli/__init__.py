@@ -7,11 +7,13 @@ import sys
 import click
 
 from pagegloss import __version__
+from pagegloss.cli.doctor import doctor
 from pagegloss.cli.export import export
 from pagegloss.cli.models import models
 from pagegloss.cli.read import read
 from pagegloss.cli.repair import repair
 from pagegloss.cli.run import run
+from pagegloss.cli.serve import serve
 from pagegloss.errors import PageglossError
 
 INTERRUPTED = 130
@@ -43,7 +45,7 @@ def pagegloss(context: click.Context, host: str, port: int | None) -> None:
         context.invoke(ui, host=host, port=port)
 
 
-for command in (ui, run, read, export, repair, models):
+for command in (ui, run, read, export, repair, models, serve, doctor):
     pagegloss.add_command(command)
 
 

@@ -3,16 +3,17 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from types import TracebackType
 from typing import Self
 
-from rich import filesize
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from pagegloss.models import Notice, PageNote
+from pagegloss.engines.catalogue import format_size
+from pagegloss.models import Notice, Notify, PageNote
 
 _LOG_EVERY_S = 10.0
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -59,16 +60,16 @@ class Display:
     ) -> None:
         for warning in warnings:
             self._say_once(warning, "yellow")
-        line = f"{done}/{total} {self._unit}{detail}"
+        line = f"{done}/{total} {self._unit}{detail}" if total else ""
         if notice and notice.total:
             done, total = notice.done, notice.total
-            line = f"{notice.text} {filesize.decimal(done)} of {filesize.decimal(total)}"
+            line = f"{notice.text} {format_size(done)} of {format_size(total)}"
         if notice:
             self._say_once(notice.text)
         self._bar.update(self._task, completed=done, total=total or None, description=printable(line))
         if console.is_terminal:
             self._bar.refresh()
-        elif time.monotonic() - self._logged_at > _LOG_EVERY_S:
+        elif line and time.monotonic() - self._logged_at > _LOG_EVERY_S:
             self._logged_at = time.monotonic()
             say(line)
 
@@ -76,6 +77,13 @@ class Display:
         if text not in self._said:
             self._said.add(text)
             say(text, style)
+
+
+@contextmanager
+def notices() -> Iterator[Notify]:
+    """Shows downloads and waits where there are no pages to count."""
+    with Display("") as display:
+        yield lambda notice: display.show(0, 0, "", notice, ())
 
 
 def duration(seconds: float) -> str:

@@ -114,13 +114,10 @@ def _report(result: "JobResult", folder: Path, seconds: float) -> None:
 
 
 def _report_forecast(forecast: "Forecast") -> int:
-    from rich import filesize
-
     from pagegloss.cli.display import duration, printable, say
+    from pagegloss.engines.catalogue import format_size
 
-    download = (
-        f" ({filesize.decimal(forecast.download_bytes)} to download)" if forecast.download_bytes else ""
-    )
+    download = f" ({format_size(forecast.download_bytes)} to download)" if forecast.download_bytes else ""
     timed = forecast.minutes is not None
     rows = {
         "Model": forecast.model + download,

@@ -1,0 +1,168 @@
+"""One streamed chat completion, through the openai client."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+import openai
+
+from pagegloss.engines.server.faults import Fault, Unreachable
+from pagegloss.errors import TransientError
+from pagegloss.models import Finish, Reply, TextListener, Usage
+
+log = logging.getLogger(__name__)
+
+_FINISHES: dict[str, Finish] = {"stop": "stop", "eos": "stop", "end_turn": "stop", "length": "length"}
+_FINISHES |= {"repetition": "stopped", "content_filter": "filtered"}
+
+
+@dataclass
+class Chat:
+    """Run one with `run`; what has arrived so far can be read meanwhile."""
+
+    prompt_tokens: int  # ours, for a server that gives no usage
+    heard_at: float = field(default_factory=time.monotonic)
+    first_token_at: float | None = None
+    request_id: str = "unknown"
+    finish: str | None = None
+    _pieces: list[str] = field(default_factory=list)
+    _streamed: int = 0  # pieces, reasoning included
+    _usage: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def usage(self) -> Usage:
+        prompt = self._usage.get("prompt_tokens") or self.prompt_tokens
+        # Gemini counts thinking only in the total.
+        rest = (self._usage.get("total_tokens") or 0) - prompt
+        return Usage(prompt, max(rest, self._usage.get("completion_tokens") or self._streamed))
+
+    async def run(
+        self,
+        client: openai.AsyncOpenAI,
+        body: dict[str, Any],
+        on_text: TextListener | None,
+        heard: Callable[[], None],
+    ) -> Reply:
+        began = time.monotonic()
+        async with aclosing(self._chunks(client, body)) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                heard()
+                if (text := self._take(chunk)) and on_text and on_text(text):
+                    return self._reply("stopped", began)
+        finish = _FINISHES.get((self.finish or "").partition(":")[0].lower())
+        if finish is None:
+            raise self.failure(f"The reply ended with {self.finish or 'no finish reason'}.")
+        # A reply that ran out while reasoning needs more room, not the same request again.
+        if finish == "stop" and not "".join(self._pieces).strip():
+            raise self.failure("The reply has no text.")
+        return self._reply(finish, began)
+
+    def failure(self, cause: str) -> TransientError:
+        counts = f"{self._usage.get('completion_tokens', 'no')} tokens counted, {len(self._pieces)} received"
+        error = TransientError(
+            f"{cause} (Request {self.request_id}: {counts}.)", "See the server's log, then run the job again."
+        )
+        error.usage = self.usage if self._usage or self._streamed else Usage()
+        log.warning("%s", error.cause)
+        return error
+
+    async def _chunks(self, client: openai.AsyncOpenAI, body: dict[str, Any]) -> AsyncIterator[Any]:
+        try:
+            # Plain dictionaries: building the client's models for each token would compete with inference.
+            stream = await client.post(
+                "/chat/completions",
+                body=body,
+                cast_to=object,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
+            async with stream:
+                self.request_id = stream.response.headers.get("x-request-id", self.request_id)
+                if "json" in stream.response.headers.get("content-type", ""):
+                    yield json.loads(await stream.response.aread())
+                    return
+                async for chunk in stream:
+                    yield chunk
+        except openai.APIStatusError as error:
+            raise Fault(error.status_code, error.body, error.response.headers) from None
+        except (openai.APIConnectionError, httpx2.HTTPError) as error:
+            raise Unreachable(str(error)) from error
+        except openai.APIError as error:
+            raise Fault(200, error.body or error.message) from None
+        except ValueError:
+            raise self.failure("The reply is not JSON.") from None
+
+    def _take(self, chunk: Any) -> str:
+        self.heard_at = time.monotonic()
+        if not isinstance(chunk, dict) or chunk.get("error"):
+            raise Fault(200, chunk)
+        if self.request_id == "unknown":
+            self.request_id = str(chunk.get("id", "unknown"))
+        self._usage = chunk.get("usage") or self._usage
+        choice: dict[str, Any] = next(iter(chunk.get("choices") or ()), {})
+        self.finish = choice.get("finish_reason") or self.finish
+        delta = choice.get("delta") or choice.get("message") or {}
+        text = delta.get("content") or delta.get("refusal") or ""
+        if text or delta.get("reasoning_content") or delta.get("reasoning"):
+            self._streamed += 1
+            self.first_token_at = self.first_token_at or self.heard_at
+        if text:
+            # Half of a surrogate pair, which JSON allows, could be neither stored nor exported.
+            self._pieces.append(text := str(text).encode(errors="replace").decode())
+        return text
+
+    def _reply(self, finish: Finish, began: float) -> Reply:
+        cached = (self._usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+        first = self.first_token_at or self.heard_at
+        return Reply("".join(self._pieces), finish, self.usage, cached, first - began, self.heard_at - first)
+
+
+class Silence:
+    """Gives up on a request when the server has said nothing for too long, however long the whole takes."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._heard_at = 0.0
+        self.chats: list[Chat] = []
+
+    def heard(self) -> None:
+        self._heard_at = time.monotonic()
+
+    async def run(
+        self, chat: Chat, client: openai.AsyncOpenAI, body: dict[str, Any], on_text: TextListener | None
+    ) -> Reply:
+        loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
+
+        def check() -> None:
+            nonlocal timer
+            if self._too_long_for(chat):
+                deadline.reschedule(0)
+            else:
+                timer = loop.call_later(self._seconds / 4, check)
+
+        timer = loop.call_later(self._seconds, check)
+        self.chats.append(chat)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                return await chat.run(client, body, on_text, self.heard)
+        except TimeoutError:
+            raise chat.failure(
+                f"The server was silent for {time.monotonic() - chat.heard_at:.0f} s."
+            ) from None
+        finally:
+            timer.cancel()
+            self.chats.remove(chat)
+
+    def _too_long_for(self, chat: Chat) -> bool:
+        # A slow CPU says nothing, to anyone, while it reads prompts. It reads a few at a time.
+        unread = sorted(each.prompt_tokens for each in self.chats if not each.first_token_at)[-4:]
+        # A request with no token yet may be queued behind others, whose tokens show that the server works.
+        heard_at = chat.heard_at if chat.first_token_at else max(chat.heard_at, self._heard_at)
+        return time.monotonic() - heard_at > self._seconds * (1 + sum(unread) / 1000)

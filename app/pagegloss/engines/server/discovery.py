@@ -1,0 +1,188 @@
+"""Learning what kind of server this is, and its model, slots and context."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from pagegloss.engines.server.endpoint import Endpoint
+from pagegloss.engines.server.faults import Fault, Unreachable
+from pagegloss.errors import EngineError
+
+if TYPE_CHECKING:
+    import httpx2
+
+ServerKind = Literal["llama-server", "Ollama", "LM Studio", "vLLM", "Gemini", "unknown"]
+
+_PROBE_S = 20
+_LOAD_S = 900
+
+
+@dataclass(frozen=True)
+class Server:
+    kind: ServerKind
+    model: str  # as requests name it
+    weights: str = ""  # what else tells this model from another of that name
+    vision: bool = False
+    slots: int | None = None
+    context: int | None = None  # of one request
+    shared: bool = False  # all slots draw on one pool of `context` tokens
+    loaded: bool = True
+    remote_host: str | None = None  # where a local server passes pages on to
+
+    @property
+    def name(self) -> str:
+        """llama-server may call a model by its path."""
+        return re.split(r"[\\/]", self.model)[-1] if self.model.lower().endswith(".gguf") else self.model
+
+
+@dataclass(frozen=True)
+class Probe:
+    endpoint: Endpoint
+    http: "httpx2.AsyncClient"
+
+    async def __call__(self, url: str, body: Any = None, timeout_s: float = _PROBE_S, **query: str) -> Any:
+        """The JSON at a full address or a path, or {} if this server has no such thing."""
+        import httpx2
+
+        try:
+            async with asyncio.timeout(timeout_s):
+                address = self.endpoint.root + url if url.startswith("/") else url
+                response = await self.http.request(
+                    "POST" if body else "GET", address, json=body, params=query
+                )
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+            raise Unreachable(str(error) or "no answer") from error
+        try:
+            found = response.json()
+        except ValueError:
+            found = {"error": response.text}
+        if response.is_success and not (isinstance(found, dict) and "error" in found):
+            return found
+        fault = Fault(response.status_code, found, response.headers)
+        # A key that may only chat gets 403 here, and still works.
+        if fault.kind in ("loading", "too long") or (fault.kind == "key" and fault.status != 403):
+            raise fault
+        return {}
+
+
+async def discover(probe: Probe) -> Server:
+    """Loads no model."""
+    endpoint = probe.endpoint
+    answer = await probe(f"{endpoint.base}/models")
+    listed = answer.get("data") if isinstance(answer, dict) else answer
+    models = {each["id"]: each for each in listed or () if isinstance(each, dict) and "id" in each}
+    owners = {each.get("owned_by") for each in models.values()}
+    if endpoint.provider == "GEMINI":
+        names = [name.removeprefix("models/") for name in models]
+        return Server("Gemini", endpoint.model or _choose(endpoint, names), vision=True)
+    if "vllm" in owners:
+        name = _choose(endpoint, list(models))
+        return Server("vLLM", name, models[name].get("root") or "", context=models[name].get("max_model_len"))
+    if "default_generation_settings" in (props := await probe("/props")):
+        if props.get("role") == "router":
+            return await _router(probe, models)
+        name, entry = next(iter(models.items()), (props.get("model_path", "model"), {}))
+        return _with_props(Server("llama-server", name, _weights(entry)), props)
+    if "models" in (tags := await probe("/api/tags")):
+        return await _ollama(probe, {each["name"]: each for each in tags["models"] or ()})
+    if "models" in (studio := await probe("/api/v1/models")):
+        return _lm_studio(endpoint, studio["models"])
+    if endpoint.model or models:
+        return Server("unknown", endpoint.model or _choose(endpoint, list(models)))
+    return Server("unknown", "default", endpoint.base)
+
+
+async def load(probe: Probe, server: Server) -> Server:
+    """For servers that load on demand, and only then tell the context."""
+    if server.kind == "llama-server":
+        await probe("/props", timeout_s=_LOAD_S, model=server.model)
+    else:
+        path = "/api/generate" if server.kind == "Ollama" else "/api/v1/models/load"
+        await probe(path, {"model": server.model}, _LOAD_S)
+    loaded = await discover(probe)
+    if not loaded.loaded:
+        raise EngineError(
+            f"{server.kind} did not load {server.name}.", "Its log says why; memory is the usual cause."
+        )
+    return loaded
+
+
+def _choose(endpoint: Endpoint, names: list[str], loaded: list[str] | None = None) -> str:
+    if endpoint.model:
+        candidates = [
+            name for name in names if name.lower().removesuffix(":latest") == endpoint.model.lower()
+        ]
+        candidates = [endpoint.model] if endpoint.model in names else candidates
+    else:
+        candidates = loaded or names
+    if len(candidates) == 1:
+        return candidates[0]
+    if not names:
+        raise EngineError(f"{endpoint.base} has no model.", "Give the server one first.")
+    cause = f"has no model called {endpoint.model}" if endpoint.model else "has several models"
+    raise EngineError(
+        f"{endpoint.base} {cause}.", f"Set {endpoint.provider}_MODEL_NAME to one of: {', '.join(names[:40])}."
+    )
+
+
+def _weights(entry: dict[str, Any]) -> str:
+    meta = entry.get("meta") or {}
+    return f"{meta.get('n_params')} parameters in {meta.get('size')} bytes"
+
+
+def _with_props(server: Server, props: dict[str, Any]) -> Server:
+    slots = props.get("total_slots")
+    return replace(
+        server,
+        slots=slots,
+        context=props["default_generation_settings"].get("n_ctx") or None,
+        vision=bool(props.get("modalities", {}).get("vision")),
+        # No endpoint tells. Four is the default, and only the default shares its pool unasked.
+        shared=server.shared or slots == 4,
+    )
+
+
+async def _router(probe: Probe, models: dict[str, Any]) -> Server:
+    running = [name for name, each in models.items() if each.get("status", {}).get("value") == "loaded"]
+    name = _choose(probe.endpoint, list(models), running)
+    arguments = models[name].get("status", {}).get("args") or ()
+    server = Server("llama-server", name, shared="--kv-unified" in arguments or "-kvu" in arguments)
+    props = await probe("/props", model=name, autoload="false") if name in running else {}
+    if "total_slots" in props:
+        return _with_props(server, props)
+    vision = "image" in models[name].get("architecture", {}).get("input_modalities", ())
+    return replace(server, vision=vision or "--mmproj" in arguments, loaded=False)
+
+
+async def _ollama(probe: Probe, models: dict[str, Any]) -> Server:
+    running = {each["name"]: each for each in (await probe("/api/ps")).get("models") or ()}
+    name = _choose(probe.endpoint, list(models), list(running))
+    remote_host = models[name].get("remote_host")
+    return Server(
+        "Ollama",
+        name,
+        models[name].get("digest", ""),
+        vision="vision" in (await probe("/api/show", {"model": name})).get("capabilities", ()),
+        context=running.get(name, {}).get("context_length"),
+        loaded=name in running or bool(remote_host),
+        remote_host=remote_host,
+    )
+
+
+def _lm_studio(endpoint: Endpoint, listed: list[dict[str, Any]]) -> Server:
+    models = {each["key"]: each for each in listed if each.get("type") != "embedding"}
+    name = _choose(
+        endpoint, list(models), [key for key, each in models.items() if each.get("loaded_instances")]
+    )
+    config: dict[str, Any] = next((each["config"] for each in models[name].get("loaded_instances") or ()), {})
+    return Server(
+        "LM Studio",
+        name,
+        str(models[name].get("size_bytes", "")),
+        vision=bool(models[name].get("capabilities", {}).get("vision")),
+        slots=config.get("parallel"),
+        context=config.get("context_length"),
+        shared=True,
+        loaded=bool(config),
+    )

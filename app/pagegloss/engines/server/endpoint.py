@@ -1,0 +1,98 @@
+"""Where requests go, and what they may carry there."""
+
+import ipaddress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
+
+from pagegloss.config import Settings
+from pagegloss.errors import UsageError
+
+if TYPE_CHECKING:
+    import httpx2
+
+GEMINI_BASE = "https://generativelanguage.googleapis.com/v1beta/openai"
+_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+_SHORTEST_SECRET = 6  # a placeholder such as "x" would be masked all over a message
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    provider: str  # OPENAI or GEMINI, as the names of its settings begin
+    base: str
+    model: str | None
+    key: str = field(repr=False)
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        if settings.llm_provider == "gemini":
+            if not settings.gemini_api_key:
+                raise UsageError("LLM_PROVIDER is gemini, but there is no key.", "Set GEMINI_API_KEY.")
+            key = settings.gemini_api_key.get_secret_value()
+            return cls("GEMINI", GEMINI_BASE, settings.gemini_model_name, key.strip())
+        # No default: a key that lies in the environment must not send pages to a hosted service.
+        if not settings.openai_api_base:
+            raise UsageError(
+                "LLM_PROVIDER is openai, but there is no address.",
+                "Set OPENAI_API_BASE, such as http://localhost:8000/v1, or run `pagegloss serve`.",
+            )
+        base = settings.openai_api_base.rstrip("/").removesuffix("/chat/completions")
+        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
+        return cls(
+            "OPENAI", base if urlsplit(base).path else f"{base}/v1", settings.openai_model_name, key.strip()
+        )
+
+    @property
+    def root(self) -> str:
+        return self.base.removesuffix("/v1")
+
+    @property
+    def remote_host(self) -> str | None:
+        host = urlsplit(self.base).hostname or ""
+        try:
+            address = ipaddress.ip_address(host)
+        except ValueError:
+            return None if host == "localhost" else host
+        return None if address.is_loopback or address.is_unspecified else host
+
+    def masked(self, text: str) -> str:
+        """Servers quote a key that they refuse."""
+        return text.replace(self.key, "***") if len(self.key) >= _SHORTEST_SECRET else text
+
+    def client(self) -> "httpx2.AsyncClient":
+        import httpx2
+
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise UsageError(f"{self.provider}_API_KEY holds characters that no key has.", "Copy it again.")
+        try:
+            return httpx2.AsyncClient(
+                trust_env=self.remote_host is not None,  # a proxy would see loopback traffic too
+                timeout=httpx2.Timeout(None, connect=10),
+                # llama-server closes a connection once it has streamed, and a reused one would then fail.
+                limits=httpx2.Limits(
+                    max_connections=None, max_keepalive_connections=20 if self.remote_host else 0
+                ),
+                event_hooks={"request": [self._set_headers]},
+            )
+        except (ImportError, ValueError) as error:
+            raise UsageError(
+                f"The proxy in the environment cannot be used: {error}", "Correct ALL_PROXY or HTTPS_PROXY."
+            ) from error
+
+    async def _set_headers(self, request: "httpx2.Request") -> None:
+        """The openai client adds headers from the environment, which may be secrets for another host."""
+        for name in set(request.headers) - _HEADERS:
+            del request.headers[name]
+        if self.key:
+            request.headers["authorization"] = f"Bearer {self.key}"
+
+
+def remote_host(settings: Settings) -> str | None:
+    """Where these settings would send pages, if not to this machine. Nobody is asked."""
+    if settings.llm_provider == "gemini":
+        return urlsplit(GEMINI_BASE).hostname
+    return (
+        Endpoint.of(settings).remote_host
+        if settings.llm_provider == "openai" and settings.openai_api_base
+        else None
+    )

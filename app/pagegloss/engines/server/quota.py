@@ -1,0 +1,64 @@
+"""The user's limits on requests a minute, tokens a minute and requests a day."""
+
+import asyncio
+import math
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from pagegloss.config import Settings
+from pagegloss.errors import EngineError, TooLongError
+from pagegloss.models import Facts
+
+# A little over a minute, as the server's window starts when a request arrives and ours when it leaves.
+WINDOW_S = 61.0
+_POLL_S = 0.1
+
+
+@dataclass
+class Charge:
+    at: float
+    tokens: int  # the worst case, until the server has told the real usage
+
+
+class Quota:
+    def __init__(self, settings: Settings, facts: Facts, key: str) -> None:
+        self._requests, self._tokens = settings.rpm_limit or math.inf, settings.tpm_budget or math.inf
+        self._daily, self._facts, self._key = settings.rpd_limit, facts, key
+        self._window: deque[Charge] = deque()
+        self._turn = asyncio.Lock()
+
+    async def charge(self, tokens: int) -> Charge:
+        """Wait until one more request is within the limits."""
+        if tokens > self._tokens:
+            raise TooLongError(f"The request needs more than TPM_BUDGET={self._tokens} tokens.", "Raise it.")
+        async with self._turn:
+            while not self._has_room(tokens):  # noqa: ASYNC110 - room comes with time, or with real usage
+                await asyncio.sleep(_POLL_S)
+            if self._daily:
+                self._count_today(self._daily)
+            charge = Charge(time.monotonic(), tokens)
+            if min(self._requests, self._tokens) < math.inf:
+                self._window.append(charge)
+            return charge
+
+    def _has_room(self, tokens: int) -> bool:
+        while self._window and time.monotonic() - self._window[0].at > WINDOW_S:
+            self._window.popleft()
+        used = sum(charge.tokens for charge in self._window)
+        return len(self._window) < self._requests and used + tokens <= self._tokens
+
+    def _count_today(self, limit: int) -> None:
+        """Over the last 24 hours, since providers' days begin at different times."""
+        now = int(time.time() // 3600)
+        hours = {
+            hour: count
+            for hour, count in (self._facts.recall(self._key) or {}).items()
+            if now - int(hour) <= 24
+        }
+        if sum(hours.values()) >= limit:
+            raise EngineError(
+                f"RPD_LIMIT={limit} requests have been made in the last 24 hours.",
+                f"Run the job again in {min(map(int, hours)) + 25 - now} hours, or raise the limit.",
+            )
+        self._facts.remember(self._key, hours | {str(now): hours.get(str(now), 0) + 1})

@@ -1,0 +1,145 @@
+"""Against llama-server and Ollama themselves."""
+
+import re
+import signal
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from pagegloss import PDFProcessor, Settings, job_options, process
+from pagegloss.engines.catalogue import locate
+from pagegloss.engines.server.launch import Size, choose_size
+from pagegloss.errors import EngineError, TooLongError
+from pagegloss.models import Message, Request
+from pagegloss.processing.errand import Errand
+from pagegloss.processing.runtime import runtime
+from tests.support.jobs import command, deck
+from tests.support.pdfs import make_pictures
+from tests.support.servers import free_port, llama_server, ollama, program
+
+pytestmark = pytest.mark.real
+
+# Short prompts and replies keep these quick; a cap is also never retried.
+BRIEF = {"prompt": "Say what this is about.", "max_tokens": 12}
+NO_SLOT = "failed to find a memory slot"
+
+
+def assert_all_noted(result, pages):
+    assert [bool(page.note) for file in result.files for page in file.pages] == [True] * pages
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_default_slots_never_overflow(small_model, tmp_path):
+    with llama_server(tmp_path, "-m", small_model, "-c", 1024) as server:
+        assert_all_noted(
+            process(deck(tmp_path, "a", 48), settings=server.settings(concurrency=16), **BRIEF), 48
+        )
+    assert NO_SLOT not in server.log.read_text(errors="replace")
+
+
+def test_a_pool_that_looks_split_overflows_in_one_job_only(small_model, tmp_path):
+    with llama_server(tmp_path, "-m", small_model, "-np", 16, "-c", 1024, "-kvu") as server:
+        counts = []
+        for name in "ab":
+            result = process(deck(tmp_path, name, 48), settings=server.settings(concurrency=16), **BRIEF)
+            assert_all_noted(result, 48)
+            runtime.shutdown()
+            counts.append(server.log.read_text(errors="replace").count(NO_SLOT))
+    assert counts[0] == counts[1] > 0
+
+
+@pytest.mark.parametrize(("limit", "files", "pages", "busiest"), [(16, 1, 48, 8), (1, 3, 2, 1)])
+def test_split_slots_are_as_busy_as_the_limit_allows(small_model, tmp_path, limit, files, pages, busiest):
+    decks = [deck(tmp_path, f"f{number}", pages) for number in range(files)]
+    with (
+        llama_server(tmp_path, "-m", small_model, "-np", 8, "-c", 16384) as server,
+        server.watching_slots() as busy,
+    ):
+        assert_all_noted(process(decks, settings=server.settings(concurrency=limit), **BRIEF), files * pages)
+    assert max(busy) == busiest
+
+
+def test_a_restart_loses_and_doubles_no_page_and_cancel_frees_the_slots(small_model, tmp_path):
+    with llama_server(tmp_path, "-m", small_model, "-np", 2, "-c", 4096) as server:
+        processor = PDFProcessor(server.settings())
+        job = processor.submit(deck(tmp_path, "a", 10), job_options(**BRIEF))
+        until(lambda: job.progress().settled >= 2)
+        server.process.kill()
+        until(lambda: job.progress().notice)
+        server.start()
+        result = processor.wait(job)
+        assert_all_noted(result, 10)
+        assert result.requests == 10
+
+        job = processor.submit(deck(tmp_path, "b", 10), job_options(prompt="Write a very long story."))
+        until(lambda: len(job.files[0].drafts) == 2)
+        processor.dismiss(job)
+        assert server.busy_slots() == 0
+
+
+def test_router_mode_and_a_key(small_model, tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / "small.gguf").symlink_to(small_model)
+    with llama_server(
+        tmp_path, "--models-dir", tmp_path / "models", "-np", 3, "-c", 3072, "--api-key", "right"
+    ) as server:
+        with pytest.raises(EngineError, match="OPENAI_API_KEY"):
+            process(deck(tmp_path, "a", 2), settings=server.settings(openai_api_key="wrong"), **BRIEF)
+        processor = PDFProcessor(server.settings(openai_api_key="right", openai_model_name="small"))
+        job = processor.submit("a.pdf", job_options(**BRIEF))
+        assert_all_noted(processor.wait(job), 2)
+    assert (job.connection.capacity.slots, job.connection.capacity.context_tokens) == (3, 1024)
+
+
+def test_an_image_reaches_a_vision_model(vision_model, tmp_path):
+    model, projector = vision_model
+    with llama_server(tmp_path, "-m", model, "--mmproj", projector, "-c", 4096) as server:
+        path = make_pictures(tmp_path / "a.pdf", [(1, 0, 0)])
+        result = process(path, settings=server.settings(), prompt="What colour is the circle?", max_tokens=24)
+    [page] = result.files[0].pages
+    assert (page.read_as, "red" in page.note.lower()) == ("image", True)
+
+
+def test_ollama_completes_a_deck_and_cuts_no_prompt(small_model, tmp_path):
+    # Few characters and many tokens: only Ollama itself can tell that this is too long.
+    request = Request((Message("user", "龘靐齉" * 150),), max_tokens=8)
+    with ollama(tmp_path, small_model, context=1024) as server:
+        result = process(deck(tmp_path, "a", 4), settings=server.settings(), **BRIEF)
+        assert_all_noted(result, 4)
+        assert result.files[0].model == "small:latest"
+        with pytest.raises(TooLongError):
+            Errand(server.settings(), lambda errand, model, info: model.ask(request)).result()
+    assert "truncating input prompt" not in server.log.read_text(errors="replace")
+
+
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
+def test_serve_prints_settings_that_work_and_takes_the_server_with_it(small_model, tmp_path, how):
+    program("llama-server")
+    arguments = command("serve", "--model", small_model, "--port", free_port(), "--concurrency", 2)
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as serving:
+        (tmp_path / ".env").write_text(lines := serving.stdout.readline() + serving.stdout.readline())
+        [child] = psutil.Process(serving.pid).children()
+        try:
+            assert re.search(r"OPENAI_API_BASE=http://127\.0\.0\.1:", lines)
+            assert_all_noted(process(deck(tmp_path, "a", 1), **BRIEF), 1)
+        finally:
+            serving.send_signal(getattr(signal, how))
+    until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    assert serving.returncode == (0 if how == "SIGINT" else -9)
+
+
+def test_serve_sizes_slots_and_context_together(small_model):
+    settings = Settings(llama_model=str(small_model))
+    files = locate(settings, lambda notice: None)
+    assert choose_size(files, settings, 16 * 2**30) == Size(16, 4096)
+    assert choose_size(files, settings, 2**30) == Size(3, 4096)
+    with pytest.raises(EngineError, match="do not fit"):
+        choose_size(files, settings, 2**27)
