@@ -77,9 +77,7 @@ def main() -> None:
     print(f"{pages} pages and {result.requests} requests in {wall:.1f} s: {pages / wall:.0f} pages a second,")
     print(f"with Ray and the replica on the same {psutil.cpu_count()} cores.")
     for name, seconds in (("Driver", driver), ("PDF reader", reader)):
-        print(
-            f"{name}: {1000 * seconds / pages:.1f} ms of CPU a page, or {pages / seconds:.0f} a second on a core."
-        )
+        print(f"{name}: {1000 * seconds / pages:.1f} ms of CPU a page, {pages / seconds:.0f} pages/s a core.")
     print("Divide the least of these rates by one replica's to get the number of replicas worth having.")
 
 

@@ -1,3 +1,5 @@
+import time
+
 import psutil
 import pytest
 
@@ -14,8 +16,8 @@ def test_a_local_cluster_stays_on_loopback_and_dies_with_the_app(small_model, tm
         try:
             parent = psutil.Process(app.pid)
             while not any(sum(engine.cpu_times()[:2]) > 3 for engine in engines_under(parent)):
-                with pytest.raises(psutil.TimeoutExpired):
-                    parent.wait(0.2)
+                assert app.poll() is None, app.stderr.read()
+                time.sleep(0.2)
             family = parent.children(recursive=True)
             addresses = {c.laddr.ip for process in [parent, *family] for c in process.net_connections()}
             assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"} and addresses

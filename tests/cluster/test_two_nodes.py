@@ -5,7 +5,7 @@ import ipaddress
 import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 
 import psutil
@@ -15,7 +15,7 @@ import pagegloss
 from pagegloss.config import Settings
 from pagegloss.engines.ray import RayEngine
 from pagegloss.engines.ray.replica import Recipe
-from pagegloss.errors import TooLongError
+from pagegloss.errors import EngineError, TooLongError
 from pagegloss.models import Capacity, Message, Reply, Request, Usage
 from pagegloss.processing.runtime import runtime
 from tests.support.jobs import assert_notes_on_their_pages, deck
@@ -32,6 +32,10 @@ def nodes():
     with ray_environment(), two_nodes() as running:
         yield running
         runtime.shutdown()
+        import ray
+
+        with pytest.raises(ray.exceptions.RaySystemError):
+            ray.put(0)  # by default, this would start a cluster
 
 
 @pytest.fixture
@@ -87,8 +91,13 @@ def test_the_limit_holds_across_the_nodes(settings, tmp_path, monkeypatch):
     assert max(itertools.accumulate(step for _, step in sorted(steps))) == 5
 
 
-async def test_streaming_stopping_cancelling_and_scoring(settings, nodes):
-    engine = RayEngine(settings)
+@pytest.fixture
+async def engine(settings):
+    async with aclosing(RayEngine(settings)) as running:
+        yield running
+
+
+async def test_streaming_stopping_cancelling_and_scoring(engine, nodes):
     assert (await engine.load(print)).context_tokens == 1024
     await asyncio.to_thread(wait_until, lambda: nodes.engines(0) and nodes.engines(1))
 
@@ -124,7 +133,16 @@ async def test_streaming_stopping_cancelling_and_scoring(settings, nodes):
                 address = ipaddress.ip_address(connection.laddr.ip.removeprefix("::ffff:"))
                 assert address.is_loopback, (process.cmdline(), connection)
             assert not any(word.endswith("dashboard.py") for word in process.cmdline())
-    await engine.aclose()
+
+
+async def test_a_node_that_cannot_start_a_replica_says_why(engine, monkeypatch):
+    class BrokenRecipe(Recipe):
+        def engine(self):
+            raise ModuleNotFoundError("No module named 'llama_cpp'")
+
+    monkeypatch.setattr("pagegloss.engines.ray.engine.Recipe", BrokenRecipe)
+    with pytest.raises(EngineError, match=r"No module named.*on every node"):
+        await engine.load(print)
 
 
 def test_a_node_killed_in_mid_job_loses_and_doubles_no_page(settings, nodes, tmp_path):

@@ -62,17 +62,16 @@ def two_nodes():
 
 def _keep():
     from pagegloss.engines.ray import privacy
+    from pagegloss.engines.ray.local import end_with_input
 
     privacy.silence(loopback=True)
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
-    with privacy.without_dashboard():
-        nodes = [cluster.add_node(resources=dict(privacy.NODE_RESOURCES), num_cpus=2) for _ in range(2)]
+    nodes = [cluster.add_node(resources=dict(privacy.NODE_RESOURCES), num_cpus=4) for _ in range(2)]
     pids = [node.all_processes["raylet"][0].process.pid for node in nodes]
     print(json.dumps([cluster.address, *pids]), flush=True)
-    sys.stdin.read()
-    cluster.shutdown()
+    end_with_input()
 
 
 if __name__ == "__main__":

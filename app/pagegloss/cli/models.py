@@ -1,15 +1,8 @@
 """`pagegloss models`: list, fetch and remove the embedded engine's models."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
 import click
 
 from pagegloss.errors import UsageError
-
-if TYPE_CHECKING:
-    from pagegloss.models import Notice, Notify
 
 
 @click.group(invoke_without_command=True)
@@ -48,11 +41,12 @@ def fetch(name: str | None) -> None:
     NAME is a catalogue name or a hub repository (owner/name, or owner/name:QUANT). Without it,
     the model that LLAMA_MODEL names is fetched, or else the default.
     """
+    from pagegloss.cli.display import notices
     from pagegloss.config import Settings
     from pagegloss.engines.catalogue import DEFAULT, locate
 
     settings = Settings(llama_model=name or None)
-    with _progress() as notify:
+    with notices() as notify:
         files = locate(settings.changed(llama_model=settings.llama_model or DEFAULT.name), notify)
     click.echo(f"{files.name} is ready: {files.path}")
 
@@ -61,6 +55,7 @@ def fetch(name: str | None) -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Delete a fetched or partly fetched model. Notes that it wrote are kept."""
+    from pagegloss.cli.display import notices
     from pagegloss.config import Settings
     from pagegloss.engines.catalogue.entries import find_entry, format_size
     from pagegloss.engines.catalogue.store import StoredModel
@@ -69,29 +64,6 @@ def remove(name: str) -> None:
     if not stored.folder.is_dir():
         raise UsageError(f"{name} has not been fetched.", "`pagegloss models` lists what has.")
     size = stored.size()
-    with _progress() as notify:
+    with notices() as notify:
         stored.remove(notify)
     click.echo(f"Removed {stored.entry.name}, freeing {format_size(size)}.")
-
-
-@contextmanager
-def _progress() -> Iterator["Notify"]:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
-
-    console = Console(stderr=True, markup=False, highlight=False)
-    with Progress(
-        BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=console, transient=True
-    ) as progress:
-        task = progress.add_task("", total=None)
-        shown = ""
-
-        def notify(notice: "Notice") -> None:
-            nonlocal shown
-            if notice.text != shown:
-                shown = notice.text
-                console.print(shown, soft_wrap=True)
-                progress.reset(task)
-            progress.update(task, completed=notice.done, total=notice.total or None)
-
-        yield notify

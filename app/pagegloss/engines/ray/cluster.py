@@ -7,6 +7,7 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -15,17 +16,16 @@ import ray
 from ray import serve
 from ray.exceptions import RayError
 
-from pagegloss import __version__
 from pagegloss.config import MAX_CONCURRENCY
 from pagegloss.engines.ray import privacy
 from pagegloss.engines.ray.address import LOCAL, check_reachable, remote_host
+from pagegloss.engines.ray.local import local_cluster
 from pagegloss.engines.ray.replica import Recipe, Replica
 from pagegloss.errors import EngineError
 
 T = TypeVar("T")
 
 IDLE_S = 60
-_OBJECT_STORE_BYTES = 256 << 20  # only page images pass through it; the default is 30% of memory
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,11 @@ class Deployment:
 
 
 class Cluster:
-    """Ray's blocking calls run on one thread that never ends: a local cluster dies with its starter."""
+    """Ray's blocking calls run on a daemon thread: an executor's would hold up Ctrl-C while Ray connects."""
 
     def __init__(self) -> None:
         self._address: str | None = None  # None too when the user's own program called ray.init()
+        self._connection = ExitStack()
         self._users: set[object] = set()
         self._calls: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         threading.Thread(target=self._work, name="pagegloss-ray", daemon=True).start()
@@ -47,11 +48,21 @@ class Cluster:
     async def deploy(self, user: object, address: str, recipe: Recipe) -> Deployment:
         return await self._call(partial(self._deploy, user, address, recipe))
 
-    async def failure(self, deployment: Deployment) -> str:
-        """The last line of Serve's reason for giving up on a deployment."""
-        status = (await self._call(serve.status)).applications.get(deployment.name)
-        messages = [part.message for part in status.deployments.values()] if status else []
-        return "".join("\n".join(messages).strip().splitlines()[-1:])
+    async def first_answer(self, deployment: Deployment, response: Any) -> Any:
+        """Serve leaves a request waiting for ever once it has given up on starting the replicas."""
+        answer = asyncio.ensure_future(response)
+        try:
+            while not (await asyncio.wait([answer], timeout=1))[0]:
+                status = (await self._call(serve.status)).applications[deployment.name]
+                if status.status == "DEPLOY_FAILED":
+                    log = "\n".join(part.message for part in status.deployments.values()) or status.message
+                    raise EngineError(
+                        f"Ray could not start the model's replicas. {log.strip().splitlines()[-1]}.",
+                        "Install the same version of pagegloss, with its ray extra, on every node.",
+                    )
+            return answer.result()
+        finally:
+            answer.cancel()
 
     def leave(self, user: object) -> asyncio.Future[None]:
         """Happens whether or not the result is awaited."""
@@ -68,16 +79,16 @@ class Cluster:
                 "No node of the Ray cluster offers a CPU or a GPU.", "Add one with `ray start`."
             )
         # Runs that want the same replicas share them, and a run after a crash finds them warm.
-        name = (
-            "pagegloss-"
-            + hashlib.sha256(repr((__version__, recipe, gpus, replicas)).encode()).hexdigest()[:12]
-        )
+        wanted = repr((recipe, gpus, replicas))
+        name = f"pagegloss-{hashlib.sha256(wanted.encode()).hexdigest()[:12]}"
         serve.start(proxy_location="Disabled")
         status = serve.status().applications.get(name)
-        if status is None or status.status not in ("RUNNING", "DEPLOYING"):
+        if status is None or status.status in ("DEPLOY_FAILED", "DELETING"):
             target = serve.RunTarget(_application(recipe, replicas, gpu=gpus > 0), name, route_prefix=None)
             serve.run_many([target], wait_for_applications_running=False)
-        return Deployment(name, serve.get_deployment_handle(Replica.__name__, name), replicas)
+        handle = serve.get_deployment_handle(Replica.__name__, name)
+        self._connection.callback(handle.shutdown)
+        return Deployment(name, handle, replicas)
 
     def _connect(self, address: str) -> None:
         if ray.is_initialized():
@@ -89,25 +100,24 @@ class Cluster:
         check_reachable(address)
         privacy.silence(loopback=remote_host(address) is None)
         logging.getLogger("ray.serve").disabled = True  # it would print over the progress bar
-        options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
-        if address == LOCAL:
-            options |= {"resources": privacy.NODE_RESOURCES, "object_store_memory": _OBJECT_STORE_BYTES}
-        try:
-            with privacy.without_dashboard():
-                ray.init(address, include_dashboard=False, **options)
-        except (RayError, ConnectionError, RuntimeError) as error:
-            raise EngineError(
-                f"Cannot join the Ray cluster at {address}: {error.__cause__ or error}",
-                "Run pagegloss on one of its nodes, with the same versions of Python and Ray and the "
-                "cluster's token; see docs/scaling.md.",
-            ) from error
-        self._address = address
+        with ExitStack() as connection:
+            head = connection.enter_context(local_cluster()) if address == LOCAL else address
+            try:
+                ray.init(head, log_to_driver=False, logging_level=logging.ERROR)
+            except (RayError, ConnectionError, RuntimeError) as error:
+                raise EngineError(
+                    f"Cannot join the Ray cluster at {address}: {error.__cause__ or error}",
+                    "Run pagegloss on one of its nodes, with the same versions of Python and Ray and the "
+                    "cluster's token; see docs/scaling.md.",
+                ) from error
+            connection.callback(ray.shutdown)
+            self._address, self._connection = address, connection.pop_all()
 
     def _leave(self, user: object) -> None:
         self._users.discard(user)
-        if self._address and not self._users:
+        if not self._users:
             self._address = None
-            ray.shutdown()
+            self._connection.close()
 
     def _call(self, function: Callable[[], T]) -> asyncio.Future[T]:
         future: Future[T] = Future()
@@ -140,6 +150,7 @@ def _application(recipe: Recipe, replicas: int, *, gpu: bool) -> Any:
             "upscale_delay_s": 0,
             "downscale_delay_s": IDLE_S,
         },
+        max_constructor_retry_count=2,
         max_ongoing_requests=MAX_CONCURRENCY,  # the controller sets the limit; each engine guards its cache
         logging_config={"log_level": "WARNING", "enable_access_log": False},
         **placement,

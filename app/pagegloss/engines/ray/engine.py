@@ -51,8 +51,10 @@ class RayEngine:
                 self._cluster = await asyncio.to_thread(_import_cluster)
                 deployment = await self._cluster.deploy(self, self._address, self._recipe)
                 notify(Notice(f"Waiting for a Ray node to load {model.name}"))
-                async with self._explained(deployment):
-                    outcome, warnings = await deployment.handle.load.remote()
+                async with self._explained():
+                    outcome, warnings = await self._cluster.first_answer(
+                        deployment, deployment.handle.load.remote()
+                    )
                 one: Capacity = _unwrap(outcome)
                 for warning in warnings:
                     notify(warning)
@@ -64,7 +66,7 @@ class RayEngine:
 
     async def count_tokens(self, request: Request) -> int:
         deployment = await self._deployed()
-        async with self._explained(deployment):
+        async with self._explained():
             return int(_unwrap(await deployment.handle.count_tokens.remote(request)))
 
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
@@ -73,7 +75,7 @@ class RayEngine:
         stream = deployment.handle.options(stream=True).generate.remote(ticket, request, interval_s)
         heard: list[str] = []
         stopped, outcome = False, None
-        async with self._explained(deployment), self._inference(deployment, ticket, stream):
+        async with self._explained(), self._inference(deployment, ticket, stream):
             async for pieces, outcome in stream:
                 for piece in pieces:
                     if not stopped:
@@ -87,7 +89,7 @@ class RayEngine:
     async def score(self, prefix: str, continuations: Sequence[str]) -> list[float] | None:
         deployment, ticket = await self._deployed(), uuid.uuid4().hex
         response = deployment.handle.score.remote(ticket, prefix, tuple(continuations))
-        async with self._explained(deployment), self._inference(deployment, ticket, response):
+        async with self._explained(), self._inference(deployment, ticket, response):
             outcome = await response
         return list(_unwrap(outcome))
 
@@ -128,19 +130,15 @@ class RayEngine:
             self._streams -= 1
 
     @asynccontextmanager
-    async def _explained(self, deployment: "Deployment") -> AsyncIterator[None]:
+    async def _explained(self) -> AsyncIterator[None]:
         from ray.exceptions import RayError
         from ray.serve.exceptions import DeploymentUnavailableError
 
         try:
             yield
         except DeploymentUnavailableError as error:
-            assert self._cluster
             self._capacity = None  # the next job deploys afresh
-            raise EngineError(
-                f"Ray could not start the model's replicas. {await self._cluster.failure(deployment)}",
-                "Install the same version of pagegloss, with its ray extra, on every node.",
-            ) from error
+            raise EngineError("The Ray cluster no longer serves the model.", "Run the job again.") from error
         except RayError as error:
             raise TransientError(
                 f"A Ray replica was lost or failed ({type(error).__name__}).",
