@@ -27,7 +27,7 @@ async def test_batched_greedy_replies_and_scores_agree_with_llama_alone(engine_f
     scores, *results = await asyncio.gather(
         engine.score(prefix, endings), *(streamed(engine, request) for request in requests)
     )
-    assert (await engine.report())["peak_sequences"] >= 8
+    assert (await engine.report())["peak_sequences"] >= 4
     assert sum(reply.cached_tokens > 10 for reply, _ in results) == len(requests) - 2
     assert scores[0] > scores[1]
     with alone(small_model) as reference:

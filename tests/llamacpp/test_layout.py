@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pagegloss.engines.llamacpp.cores import threads_beside
 from pagegloss.engines.llamacpp.layout import Shape, plan
 from pagegloss.errors import EngineError
 
@@ -53,3 +54,11 @@ def test_a_layout_fits_memory_and_its_longest_request(shape, n_ctx, free, gpu):
     assert layout.cache_bytes <= free
     assert layout.context_tokens <= limits.cells and 1 <= limits.sequences <= limits.outputs
     assert n_ctx is None or layout.context_tokens == min(n_ctx, shape.trained_tokens)
+
+
+@pytest.mark.parametrize(
+    ("busy", "cpus", "most", "threads"),
+    [(0, 2, 2, 2), (0.4, 2, 2, 2), (1, 2, 2, 1), (2, 16, 8, 8), (2, 8, 8, 6), (8, 8, 8, 4), (1, 1, 1, 1)],
+)
+def test_threads_make_way_for_busy_neighbours(busy, cpus, most, threads):
+    assert threads_beside(busy, cpus, most) == threads

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from pagegloss.engines.llamacpp.protocol import HEADER, Command, Load, Progress, frame
 from pagegloss.errors import EngineError
+from pagegloss.models import Capacity
 
 
 def _read_commands(source: BinaryIO, commands: queue.SimpleQueue[tuple[int, Command]]) -> None:
@@ -25,8 +26,8 @@ def _serve(commands: queue.SimpleQueue[tuple[int, Command]], replies: BinaryIO) 
         replies.write(frame(events))
         replies.flush()
 
-    ticket, load = commands.get()
-    assert isinstance(load, Load)
+    ticket, command = commands.get()
+    assert isinstance(command, Load)
     try:
         import llama_cpp  # noqa: F401
     except (ImportError, OSError, RuntimeError) as error:
@@ -38,15 +39,17 @@ def _serve(commands: queue.SimpleQueue[tuple[int, Command]], replies: BinaryIO) 
         send([(ticket, EngineError(cause, remedy))])
         return
 
+    from pagegloss.engines.llamacpp.loading import load
     from pagegloss.engines.llamacpp.loop import Loop
 
     try:
-        loop = Loop(load, send, on_gpu=lambda name: send([(ticket, Progress(name))]))
+        loaded = load(command, on_gpu=lambda name: send([(ticket, Progress(name))]))
     except EngineError as error:
         send([(ticket, error)])
         return
-    send([(ticket, loop.capacity)])
-    loop.run(commands)
+    layout = loaded.layout
+    send([(ticket, Capacity(layout.limits.sequences, layout.context_tokens, layout.why))])
+    Loop(loaded, send).run(commands)
 
 
 if __name__ == "__main__":

@@ -17,10 +17,16 @@ from pagegloss.errors import PageglossError, TransientError
 # Gets the text of each Progress event; returns True to stop the work.
 Listener = Callable[[str], bool | None]
 
-_TUNING = {
-    # NumPy's own thread pool would only compete with llama.cpp's.
-    "OPENBLAS_NUM_THREADS": "1",
-}
+
+def _environment() -> dict[str, str]:
+    tuning = {
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy's own threads would only compete with llama.cpp's
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages for the weights and the cache
+    }
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # By default a waiting thread spins for milliseconds, which is ruinous when its partner has no core.
+        tuning["GOMP_SPINCOUNT"] = "1000"
+    return tuning | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
 
 @dataclass
@@ -48,7 +54,7 @@ class Child:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=None if verbose else log,
-            env=_TUNING | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=_environment(),
             start_new_session=True,  # Ctrl-C is for the app, which then decides what stops
         )
         return cls(process, log)

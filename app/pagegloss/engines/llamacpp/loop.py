@@ -6,72 +6,35 @@ import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import llama_cpp
-
-from pagegloss.engines.llamacpp import layout, native
-from pagegloss.engines.llamacpp.prompts import Prompts
+from pagegloss.engines.llamacpp import native
+from pagegloss.engines.llamacpp.cores import CoreWatch
+from pagegloss.engines.llamacpp.loading import Loaded
 from pagegloss.engines.llamacpp.protocol import (
     Command,
     Count,
     Generate,
     Inspect,
-    Load,
     Progress,
     Report,
     Score,
     Stop,
 )
 from pagegloss.engines.llamacpp.scheduler import IMAGE, Scheduler, Sequence, Span
-from pagegloss.engines.llamacpp.vision import Vision
 from pagegloss.engines.llamacpp.work import Generation, Scoring
 from pagegloss.errors import RequestError, TooLongError
-from pagegloss.models import Capacity, Request
+from pagegloss.models import Request
 
 _STREAM_INTERVAL_S = 0.1  # waking the app for every token would take a core from the model
-_WHOLE_IMAGE_BATCH = 2048
 _REST_S = 2.0  # a longer pause separates two jobs
 
 
 class Loop:
-    def __init__(
-        self, load: Load, send: Callable[[list[tuple[int, Any]]], None], on_gpu: Callable[[str], None]
-    ) -> None:
-        native.start(load.verbose)
-        self._gpu = ", ".join(gpu.name for gpu in native.gpus()) if load.n_gpu_layers else ""
-        self._gpu_is_off = load.n_gpu_layers == 0
-        if self._gpu:
-            on_gpu(self._gpu)
-        self._threads = threads = layout.usable_cores()
-        free_bytes = layout.free_memory()
-        self._model = model = native.Model(load.path, load.n_gpu_layers if self._gpu else 0)
-        self._prompts = Prompts(model)
-        self._vision = None
-        if load.projector:
-            self._vision = Vision(
-                load.projector, model, threads=threads, gpu=bool(self._gpu), verbose=load.verbose
-            )
-        shape = model.shape(threads)
-        if self._gpu:
-            free_bytes = sum(gpu.free_bytes for gpu in native.gpus()) or free_bytes
-        else:
-            # Mapped weights still count as free, though the model crawls if they are pushed out.
-            free_bytes -= sum(path.stat().st_size for path in (load.path, load.projector) if path)
-        self._layout = layout.plan(
-            shape, n_ctx=load.n_ctx, free_bytes=free_bytes, threads=threads, gpu=bool(self._gpu)
-        )
-        limits = self._layout.limits
-        self._context = native.Context(
-            model,
-            ids=limits.sequences + limits.prefixes,
-            cells=limits.cells,
-            batch=_WHOLE_IMAGE_BATCH
-            if self._vision and self._vision.needs_whole_image
-            else max(limits.chunk, limits.outputs),
-            outputs=limits.outputs,
-            threads=threads,
-        )
-        self.capacity = Capacity(limits.sequences, self._layout.context_tokens, self._layout.why)
-        self._scheduler = Scheduler(limits)
+    def __init__(self, loaded: Loaded, send: Callable[[list[tuple[int, Any]]], None]) -> None:
+        self._loaded = loaded
+        self._model, self._context, self._vision = loaded.model, loaded.context, loaded.vision
+        self._prompts, self._layout = loaded.prompts, loaded.layout
+        self._cores = CoreWatch(loaded.threads)
+        self._scheduler = Scheduler(loaded.layout.limits)
         self._work: dict[int, Generation | Scoring] = {}
         self._tickets: dict[Sequence, int] = {}
         self._send = send
@@ -179,6 +142,7 @@ class Loop:
             self._context.fork(source, target)
         if not step.spans:
             return
+        self._context.use_threads(self._cores.threads())
         self._decoded += sum(stop - start for _, start, stop in step.spans)
         self._peak = max(self._peak, len(step.spans))
         for sequence, _, _ in step.spans:
@@ -247,9 +211,9 @@ class Loop:
             held[sequence.id] = max(0, held[sequence.id] - sequence.inherited)
         cached = sum(held[prefix.id] for prefix in scheduler.prefixes if prefix not in in_use)
         return Report(
-            gpu=self._gpu or None,
-            no_gpu_reason=None if self._gpu else self._no_gpu_reason(),
-            threads=self._threads,
+            gpu=self._loaded.gpu,
+            no_gpu_reason=self._loaded.no_gpu_reason,
+            threads=self._loaded.threads,
             sequences=limits.sequences,
             peak_sequences=self._peak,
             context_tokens=self._layout.context_tokens,
@@ -263,10 +227,3 @@ class Loop:
             outside_s=self._busy_s - self._inside_s,
             pid=os.getpid(),
         )
-
-    def _no_gpu_reason(self) -> str:
-        if self._gpu_is_off:
-            return "LLAMA_N_GPU_LAYERS is 0."
-        if llama_cpp.llama_supports_gpu_offload():
-            return "llama.cpp found no GPU."
-        return "No GPU was found, or llama-cpp-python was built without GPU support; see docs/models.md."

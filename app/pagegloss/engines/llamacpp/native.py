@@ -10,6 +10,7 @@ from typing import Any
 
 import llama_cpp as lib
 import numpy as np
+from llama_cpp._ctypes_extensions import load_shared_library
 from llama_cpp._ggml import libggml
 from numpy.typing import NDArray
 
@@ -51,7 +52,7 @@ class Gpu:
 
 def gpus() -> list[Gpu]:
     # The device calls live in ggml's base library, which the bindings do not wrap.
-    base = lib.load_shared_library("ggml-base", Path(libggml._name).parent)
+    base = load_shared_library("ggml-base", Path(libggml._name).parent)
     libggml.ggml_backend_dev_get.restype = ctypes.c_void_p
     base.ggml_backend_dev_description.restype = ctypes.c_char_p
     found = []
@@ -103,7 +104,7 @@ class Model:
             size = -count
 
     def ends_reply(self, token: int) -> bool:
-        return lib.llama_vocab_is_eog(self.vocab, token)
+        return bool(lib.llama_vocab_is_eog(self.vocab, token))
 
     def text(self, token: int) -> str:
         return lib.llama_vocab_get_text(self.vocab, token).decode(errors="replace") if token >= 0 else ""
@@ -185,6 +186,9 @@ class Context:
         logits: Any = lib.llama_get_logits(self.handle)
         return np.ctypeslib.as_array(logits, (outputs, self._n_vocab))
 
+    def use_threads(self, count: int) -> None:
+        lib.llama_set_n_threads(self.handle, count, count)
+
     def fork(self, source: int, target: int) -> None:
         lib.llama_memory_seq_cp(self._memory, source, target, -1, -1)
 
@@ -192,7 +196,7 @@ class Context:
         lib.llama_memory_seq_rm(self._memory, sequence, -1, -1)
 
     def length(self, sequence: int) -> int:
-        return lib.llama_memory_seq_pos_max(self._memory, sequence) + 1
+        return int(lib.llama_memory_seq_pos_max(self._memory, sequence)) + 1
 
     def close(self) -> None:
         lib.llama_batch_free(self._batch)

@@ -40,7 +40,7 @@ def log_probability(logits: Logits, token: int) -> float:
 def _grammar(schema: str) -> bytes:
     try:
         # The converter lets raw line breaks into strings, which JSON forbids.
-        return json_schema_to_gbnf(schema).replace(r'[^"\\]', r'[^"\\\x00-\x1F]').encode()
+        return str(json_schema_to_gbnf(schema)).replace(r'[^"\\]', r'[^"\\\x00-\x1F]').encode()
     except (AssertionError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise RequestError(f"The JSON schema cannot be used ({error}).", "Simplify the schema.") from None
 
