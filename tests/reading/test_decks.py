@@ -37,6 +37,10 @@ def disc(x, colour=(1, 0, 0)):
     return lambda page: page.draw_circle((x, 380), 90, color=colour, fill=colour)
 
 
+def bar(height):
+    return lambda page: page.draw_rect((300, 460 - height, 340, 460), fill=(0, 0, 1), color=None)
+
+
 def merges(pages):
     return [page.merged_into for page in pages]
 
@@ -104,8 +108,9 @@ async def test_a_slide_that_stays_centred_as_it_grows_is_merged(tmp_path, read):
         (slide(["Look"], extra=[disc(300)]), slide(["Look"], extra=[disc(304)]), False),
         (slide(["Look"], extra=[disc(300)]), slide(["Look"], extra=[disc(300, (0, 0.5, 0))]), False),
         (slide(["Look"], extra=[disc(300)]), slide(["Look"], extra=[disc(300), disc(520)]), True),
+        (slide(["Look"], extra=[bar(100)]), slide(["Look"], extra=[bar(200)]), False),
     ],
-    ids=["number", "word order", "picture gone", "picture moved", "colour", "picture added"],
+    ids=["number", "word order", "picture gone", "picture moved", "colour", "picture added", "bar grown"],
 )
 async def test_steps_merge_only_when_nothing_is_lost(tmp_path, read, first, second, merged):
     assert merges(await read(make_placed(tmp_path / "a.pdf", [first, second]))) == [
@@ -160,6 +165,15 @@ async def test_logos_rules_and_boxes_are_no_figure(tmp_path, read):
         make_placed(tmp_path / "a.pdf", [theme + slide([topic]) for topic in TOPICS]), vision=True
     )
     assert {page.read_as for page in pages} == {"text"}
+
+
+async def test_a_picture_behind_every_slides_text_is_no_figure(tmp_path, read):
+    def backdrop(page):
+        for radius in range(20, 420, 12):
+            page.draw_circle((360, 270), radius, color=(0.5, 0.7, 0.9), width=2)
+
+    path = make_placed(tmp_path / "a.pdf", [[backdrop, *slide([topic] * 3)] for topic in TOPICS])
+    assert {page.read_as for page in await read(path, vision=True)} == {"text"}
 
 
 async def test_formulas_go_as_an_image(tmp_path, read):

@@ -56,12 +56,24 @@ async def test_a_truncated_file_is_refused_unless_only_its_index_is_lost(tmp_pat
     texts = [f"Topic {word}" for word in ("red", "green", "blue", "black")]
     whole = make_pdf(tmp_path / "a.pdf", texts).read_bytes()
     index = whole.rindex(b"endobj") + 7
-    for end in [*range(200, index - 8, 97), whole.rindex(b"endobj", 0, index - 8) + 7]:
+    content_end = whole.rindex(b"endstream")
+    for end in [*range(200, content_end, 97), whole.rindex(b"endobj", 0, content_end) + 7]:
         (tmp_path / f"{end}.pdf").write_bytes(whole[:end])
         with pytest.raises(InputError):
             await inspect_pdf(tmp_path / f"{end}.pdf", "a.pdf", None)
     (tmp_path / "b.pdf").write_bytes(whole[:index])
     assert [page.text for page in await read(tmp_path / "b.pdf")] == texts
+
+
+async def test_a_page_with_damaged_content_is_not_called_blank(tmp_path, read):
+    document = pymupdf.open(make_pdf(tmp_path / "a.pdf", ["Lost", "Kept"]))
+    (xref,) = document[0].get_contents()
+    document.update_stream(xref, b"not what it claims " * 4, compress=False)
+    document.xref_set_key(xref, "Filter", "/FlateDecode")
+    document.save(tmp_path / "b.pdf")
+    damaged, kept = await read(tmp_path / "b.pdf")
+    assert "damaged" in damaged.error
+    assert kept.text == "Kept"
 
 
 async def test_limits(tmp_path, monkeypatch):

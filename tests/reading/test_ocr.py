@@ -101,6 +101,12 @@ class TestWithOcr:
         (page,) = await read(save(document, tmp_path / "b.pdf"), vision=True)
         assert (page.read_as, page.text) == ("text", TEXT)
 
+    async def test_a_faint_scan_is_not_called_blank(self, tmp_path, read):
+        pixels = pymupdf.open(make_pdf(tmp_path / "a.pdf", [TEXT]))[0].get_pixmap(dpi=150)
+        pixels.tint_with(0xD8D8D8, 0xF0F0F0)
+        path = make_placed(tmp_path / "b.pdf", [[lambda page: page.insert_image(page.rect, pixmap=pixels)]])
+        assert (await read(path))[0].text == TEXT
+
     async def test_read_overrides(self, tmp_path, read):
         (page,) = await read(make_pdf(tmp_path / "a.pdf", [TEXT]), read="ocr")
         assert (page.read_as, page.text) == ("ocr", TEXT)

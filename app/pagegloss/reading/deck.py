@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from pagegloss.errors import PageglossError
 from pagegloss.reading.access import Source, in_worker
 from pagegloss.reading.overlays import shifts_keeping_words
-from pagegloss.reading.page import Ink, PageText, Run, amount, length
+from pagegloss.reading.page import Box, Ink, PageText, Run, Theme, amount, length
 from pagegloss.reading.running import margin_rows, running_runs
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class Page:
     running: tuple[Run, ...]
 
     @property
-    def boxes(self) -> list[tuple[float, float, float, float]]:
+    def boxes(self) -> list[Box]:
         return [run.box for run in (*self.body.runs, *self.running)]
 
 
@@ -86,14 +86,12 @@ class Deck:
         return Page(layer.only(run for run in layer.runs if run not in running), tuple(running))
 
     @_remembered
-    async def theme(self) -> Any:
+    async def theme(self) -> Theme | None:
         """Scans have none: what they share may be their content."""
         typed = [layer for layer in await self._layers(self._samples) if layer.runs]
         if len(typed) < 3:
             return None
-        return await _or_none(
-            in_worker("ink.theme", self.source, [layer.number for layer in typed], typed[0].turn)
-        )
+        return await _or_none(in_worker("ink.theme", self.source, typed))
 
     @_remembered
     async def ink(self, number: int) -> Ink:
@@ -154,7 +152,7 @@ class Deck:
                 break
             if way > 0 or not await _or_none(self._keeps(near, near + 1)):
                 page = await _or_none(self.page(near))
-                return page and await _or_none(self._opening(page.body))
+                return await _or_none(self._opening(page.body)) if page else None
         return None
 
     async def _opening(self, page: PageText) -> str:

@@ -11,6 +11,7 @@ from pagegloss.reading.access import MAX_PAGES, PdfInfo, Source
 
 _AGAIN = "Download or export it again."
 _TAIL_BYTES = 2**20
+_EMPTY_STREAM_BYTES = 32
 _PAGES_BETWEEN_CLEANUPS = 64
 _REFERENCE = re.compile(r"(\d+) 0 R\b")
 _PLACEHOLDER_TITLE = re.compile(
@@ -56,6 +57,16 @@ def drawing(source: Source, number: int) -> pymupdf.DisplayList:
 def forget_images() -> None:
     """Empty MuPDF's cache, which otherwise grows by hundreds of megabytes over a long document."""
     pymupdf.TOOLS.store_shrink(100)
+    pymupdf.TOOLS.reset_mupdf_warnings()
+
+
+def refuse_if_damaged(source: Source, number: int) -> None:
+    """For a page that draws nothing: MuPDF shows one whose content it cannot unpack as blank."""
+    document = open_pdf(source)
+    for xref in document[number - 1].get_contents():
+        packed = document.xref_stream_raw(xref) or b""
+        if len(packed) > _EMPTY_STREAM_BYTES and not document.xref_stream(xref):
+            raise InputError("This page's content is damaged.", _AGAIN)
 
 
 def inspect(source: Source) -> PdfInfo:
@@ -87,7 +98,8 @@ def _lost_its_end(source: Source, document: pymupdf.Document) -> bool:
     unfinished = tail.rpartition(b"endobj")[2]
     if b"/XRef" not in unfinished and (b" obj" in unfinished or len(unfinished) == _TAIL_BYTES):
         return True
-    present, wanted = set(), set()
+    present: set[int] = set()
+    wanted: set[int] = set()
     for xref in range(1, document.xref_length()):
         try:
             body = document.xref_object(xref, compressed=True)

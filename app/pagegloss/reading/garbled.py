@@ -10,9 +10,8 @@ from pagegloss.reading.spans import Span
 
 _SYMBOL_FONT = re.compile(r"(?i)math|symbol|dingbat|wingding|awesome|stix|^(cm|ms|lm)(mi|sy|ex|am|bm|bsy)")
 # Percentages, evened out over languages in Latin letters: only a cipher scores far worse on them.
-_SHARES = (9, 1.5, 3.2, 4, 13, 1.6, 1.8, 2.8, 7.5, 0.6, 1.3, 4.5, 3, 7.2, 7, 2.4, 0.3, 6.4, 6.6, 7.4, 3.8)
-_SHARES += (1.3, 1.2, 0.3, 1.3, 0.7)
-_SURPRISE = {chr(ord("a") + index): -math.log(share / 100) for index, share in enumerate(_SHARES)}
+_SHARES = "9 1.5 3.2 4 13 1.6 1.8 2.8 7.5 .6 1.3 4.5 3 7.2 7 2.4 .3 6.4 6.6 7.4 3.8 1.3 1.2 .3 1.3 .7"
+_SURPRISE = {chr(ord("a") + i): -math.log(float(share) / 100) for i, share in enumerate(_SHARES.split())}
 _USUAL_SURPRISE = 3.1
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _HAN = re.compile("[\u3400-\u9fff]")

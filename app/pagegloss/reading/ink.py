@@ -2,27 +2,22 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pagegloss.reading.access import Source
 from pagegloss.reading.document import drawing
-from pagegloss.reading.page import Box, Ink, PageText
+from pagegloss.reading.page import Box, Ink, PageText, Theme
 from pagegloss.reading.pictures import EVERYWHERE, fit, render
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
-_PIXELS = 640 * 480
-_SIDE = 900
-_CONTRAST = 28
-_CHANGE = 48
+_PIXELS, _SIDE = 640 * 480, 900
+# Differences in brightness, out of 255.
+_FAINT, _CONTRAST, _CHANGE = 8, 28, 48
 _SPECK_PIXELS = 30
-_STRAIGHT = 21  # pixels
-_TITLE_PIXELS = 13
-_MARGIN = 0.1
 _TRIM = 0.07
 
 
@@ -31,12 +26,20 @@ def _picture(source: Source, number: int, turn: int) -> tuple[Pixels, Mask]:
     rect = drawing(source, number).rect
     pixmap = render(source, number, fit(rect.width, rect.height, _PIXELS, _SIDE), turn, [EVERYWHERE])
     pixels = np.frombuffer(pixmap.samples, np.uint8).reshape(pixmap.height, pixmap.width, 3)
-    edges = np.zeros(pixels.shape[:2], bool)
-    edges[:, 1:] = _differ(pixels[:, 1:], pixels[:, :-1], _CONTRAST)
-    edges[1:] |= _differ(pixels[1:], pixels[:-1], _CONTRAST)
+    return pixels, _edges(pixels, _CONTRAST)
+
+
+def _edges(pixels: Pixels, contrast: int) -> Mask:
+    # Most rows of most pages equal the row above, and are only looked at once.
+    changes = np.concatenate([[True], (pixels[1:] != pixels[:-1]).any(axis=(1, 2))])
+    distinct = pixels[changes]
+    across = np.zeros(distinct.shape[:2], bool)
+    across[:, 1:] = _differ(distinct[:, 1:], distinct[:, :-1], contrast)
+    edges: Mask = across[np.cumsum(changes) - 1]
+    edges[np.flatnonzero(changes)[1:]] |= _differ(distinct[1:], distinct[:-1], contrast)
     # The page seldom ends on a whole pixel.
     edges[:2] = edges[-2:] = edges[:, :2] = edges[:, -2:] = False
-    return pixels, edges
+    return edges
 
 
 def _differ(first: Pixels, second: Pixels, by: int) -> Mask:
@@ -44,24 +47,39 @@ def _differ(first: Pixels, second: Pixels, by: int) -> Mask:
     return far[..., 0] | far[..., 1] | far[..., 2]
 
 
-def theme(source: Source, numbers: Sequence[int], turn: int) -> tuple[tuple[int, ...], bytes]:
-    """The logos, bars and borders that most of these pages share. What stands in the middle is content."""
-    pictures = [_picture(source, number, turn)[1] for number in numbers]
-    shape = max((edges.shape for edges in pictures), key=[edges.shape for edges in pictures].count)
-    shared = sum(edges.astype(np.uint8) for edges in pictures if edges.shape == shape) > 0.6 * len(numbers)
-    mask = np.asarray(shared)
-    mask[shape[0] // 5 : -shape[0] // 5, shape[1] // 5 : -shape[1] // 5] = False
-    return shape, np.packbits(mask).tobytes()
+def _written(boxes: Sequence[Box], page: PageText, like: Mask) -> Mask:
+    written, zoom = np.zeros_like(like), len(like) / page.height
+    for box in boxes:
+        left, top, right, bottom = (max(int(side * zoom), 1) for side in box)
+        written[top - 1 : bottom + 3, left - 1 : right + 3] = True
+    return written
+
+
+def theme(source: Source, pages: Sequence[PageText]) -> Theme:
+    """The logos, bars and backgrounds that most of these pages share."""
+    pictures = [_picture(source, page.number, page.turn) for page in pages]
+    sizes = [edges.shape for _, edges in pictures]
+    height, width = size = max(sizes, key=sizes.count)
+    alike = [picture for picture in pictures if picture[1].shape == size]
+    shared = np.zeros(size, bool)
+    for pixels, edges in alike[:2]:
+        shared |= edges & (sum(~_differ(pixels, other, _FAINT) for other, _ in alike) > 0.6 * len(pages))
+    boxes = [run.box for page in pages for run in page.runs]
+    written = _written(boxes, pages[sizes.index(size)], shared)
+    # A picture in the middle of most pages is their subject, unless it lies behind their text.
+    if shared[written].mean() < max(0.04, 0.5 * shared.mean()):
+        shared[height // 5 : -height // 5, width // 5 : -width // 5] = False
+    return Theme(size, np.packbits(shared).tobytes())
 
 
 def keeps_pictures(source: Source, step: PageText, later: int, shifts: Sequence[float]) -> bool:
     """Whether every outline on the step is on the later page too, in the same colours."""
     pixels, edges = _picture(source, step.number, step.turn)
-    other, _ = _picture(source, later, step.turn)
+    other, other_edges = _picture(source, later, step.turn)
     if pixels.shape != other.shape:
         return False
-    if not step.runs and not edges.any():
-        return not _differ(pixels, other, _CHANGE).any()
+    if not edges.any():
+        return bool(step.runs) or not _differ(pixels, other, _FAINT).any()
     lost = edges & _differ(pixels, other, _CHANGE)
     if step.runs:  # progress bars and navigation symbols are no content
         trim = round(_TRIM * len(lost))
@@ -71,81 +89,35 @@ def keeps_pictures(source: Source, step: PageText, later: int, shifts: Sequence[
         rows = round(shift * len(pixels) / step.height)
         near = [np.roll(other, -rows + offset, axis=0) for offset in (-1, 0, 1)]
         lost &= _differ(pixels, np.clip(pixels, np.min(near, axis=0), np.max(near, axis=0)), 2 * _CHANGE)
-    return not lost.any()
+    if not lost.any():
+        return True
+    from pagegloss.reading.shapes import only_overlaps_a_border
+
+    return only_overlaps_a_border(edges, lost, other_edges & ~edges)
 
 
-def survey(
-    source: Source, page: PageText, text: Sequence[Box], shared: tuple[tuple[int, ...], bytes] | None
-) -> Ink:
-    """`text` is where the words already read stand; `shared` is the document's theme."""
+def survey(source: Source, page: PageText, text: Sequence[Box], shared: Theme | None) -> Ink:
+    """`text` is where the words already read stand."""
     pixels, edges = _picture(source, page.number, page.turn)
-    if shared and shared[0] == edges.shape:
-        edges = edges & ~np.unpackbits(np.frombuffer(shared[1], np.uint8), count=edges.size).reshape(
-            edges.shape
-        ).view(bool)
-    zoom = len(edges) / page.height
-    written = np.zeros_like(edges)
-    for left, top, right, bottom in (np.maximum(np.multiply(box, zoom), 0).astype(int) for box in text):
-        written[max(top - 1, 0) : bottom + 3, max(left - 1, 0) : right + 3] = True
-    under_text = float(edges[written].mean()) if written.any() else 0.0
+    if not text and np.count_nonzero(edges) < _SPECK_PIXELS:
+        return _without_outlines(pixels)
+    if shared and shared.size == edges.shape:
+        bits = np.unpackbits(np.frombuffer(shared.bits, np.uint8), count=edges.size)
+        edges = edges & ~bits.reshape(edges.shape).view(bool)
+    written = _written(text, page, edges)
+    scanned = bool(np.count_nonzero(edges & written) > 0.2 * np.count_nonzero(written))
     edges = edges & ~written
     if np.count_nonzero(edges) < _SPECK_PIXELS:
-        coloured = not text and np.ptp(pixels[len(pixels) // 2, pixels.shape[1] // 2]) > 2 * _CHANGE
-        return Ink(marked=bool(coloured), figure=float(coloured), scanned=under_text > 0.2)
-    return _measure(edges, written, scanned=under_text > 0.2)
+        return Ink(scanned=scanned)
+    # OpenCV takes longer to load than fifty plain pages take to read.
+    from pagegloss.reading.shapes import measure
+
+    return measure(edges, written, scanned=scanned)
 
 
-def _measure(edges: Mask, written: Mask, *, scanned: bool) -> Ink:
-    import cv2
-
-    def grown(mask: Any, width: int, height: int, how: int = cv2.MORPH_DILATE) -> Any:
-        return cv2.morphologyEx(mask.view(np.uint8), how, np.ones((height, width), np.uint8)).view(bool)
-
-    def shapes(mask: Mask) -> list[tuple[slice, slice]]:
-        outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-        outer = [outline for index, outline in enumerate(outlines[0]) if outlines[1][0][index][3] < 0]
-        return [(slice(y, y + h), slice(x, x + w)) for x, y, w, h in map(cv2.boundingRect, outer)]
-
-    straight = grown(edges, _STRAIGHT, 1, cv2.MORPH_OPEN) | grown(edges, 1, _STRAIGHT, cv2.MORPH_OPEN)
-    loose = edges & ~straight
-    letters, lettered = 0.0, written.copy()
-    # Large letters have straight strokes of their own, so only far longer lines are set aside here.
-    ruled = grown(edges, 1, 3 * _STRAIGHT, cv2.MORPH_OPEN) | (straight & ~grown(loose, 1, 7))
-    joined = grown(edges & ~ruled, 7, 1, cv2.MORPH_CLOSE)
-    for shape in shapes(joined):
-        if count := _letters(edges[shape], joined[shape]):
-            # A title is short, but the page makes little sense without it.
-            is_title = shape[0].stop < 0.3 * len(edges) and shape[0].stop - shape[0].start >= _TITLE_PIXELS
-            letters += count * (4 if is_title else 1)
-            lettered[shape] = True
-    height, width = edges.shape
-    figures, marked = np.zeros_like(edges), False
-    near = grown(edges & ~lettered, 9, 9)
-    for shape in shapes(near):
-        rows, columns = shape
-        across, down = (columns.stop - columns.start) / width, (rows.stop - rows.start) / height
-        if rows.stop < _MARGIN * height or rows.start > (1 - _MARGIN) * height or min(across, down) < 0.04:
-            continue
-        cover = lettered[shape].mean()
-        is_frame = cover > 0 and not edges[shape][12:-12, 12:-12].any()
-        boxes_text = (is_frame or cover > 0.03) and (loose[shape] & ~lettered[shape]).sum() < 0.2 * straight[
-            shape
-        ].sum()
-        marked = True
-        if not boxes_text:
-            figures[shape] |= near[shape] & ~straight[shape] if cover > 0.15 else True
-    return Ink(
-        marked or letters > 0 or int(loose.sum()) > 4 * _SPECK_PIXELS,
-        letters,
-        float(figures.mean()),
-        scanned,
-    )
-
-
-def _letters(edges: Mask, joined: Mask) -> float:
-    """How many letters a shape holds if it is a word or a line: low, wide, solid and full of strokes."""
-    height, width = edges.shape
-    if not 4 <= height <= 70 or width < (2 if height < 24 else 0.6) * height or joined.mean() < 0.45:
-        return 0.0
-    strokes = np.count_nonzero(edges[:, 1:] & ~edges[:, :-1]) / height
-    return 2 * width / height if strokes > 0.6 * width / height or edges.mean() > 0.5 else 0.0
+def _without_outlines(pixels: Pixels) -> Ink:
+    """Not every page without sharp edges is blank: it may be a blurred photograph, or written in pencil."""
+    sample = pixels[4:-4:8, 4:-4:8]
+    if sample.size and sample.std() > _CONTRAST:
+        return Ink(marked=True, figure=1.0)
+    return Ink(marked=bool(np.count_nonzero(_edges(pixels, _FAINT)) > _SPECK_PIXELS))

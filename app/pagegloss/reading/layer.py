@@ -10,7 +10,7 @@ from typing import Any
 import pymupdf
 
 from pagegloss.reading.access import Source
-from pagegloss.reading.document import drawing, open_pdf
+from pagegloss.reading.document import drawing, open_pdf, refuse_if_damaged
 from pagegloss.reading.forms import with_fields
 from pagegloss.reading.garbled import doubtful
 from pagegloss.reading.page import CJK_CHAR, UNKNOWN, Box, PageText, Run, amount, turned_back
@@ -38,6 +38,8 @@ def read(source: Source, number: int) -> PageText:
     shown = drawing(source, number)
     width, height = shown.rect.width, shown.rect.height
     blocks = pymupdf.TextPage(shown.get_textpage(_FLAGS)).extractDICT()["blocks"]
+    if not blocks:
+        refuse_if_damaged(source, number)
     lines = [line for block in blocks if block["type"] == _TEXT for line in block["lines"]]
     vectors = [block["bbox"] for block in blocks if block["type"] == _VECTOR]
     _mark_stacked(lines)

@@ -14,7 +14,7 @@ from rapidfuzz import fuzz, utils
 
 from pagegloss.reading import ink
 from pagegloss.reading.access import Source
-from pagegloss.reading.page import Box, Ink, PageText, Run, bounds, turned_back
+from pagegloss.reading.page import Box, Ink, PageText, Run, Theme, bounds, turned_back
 from pagegloss.reading.pictures import EVERYWHERE, displayed, fit, render_exactly
 
 # Finding lines needs fewer pixels than reading them, and costs more for each pixel.
@@ -80,7 +80,7 @@ def _letters(text: str) -> str:
 
 
 def read(
-    source: Source, page: PageText, running: Sequence[Run], shared: Any, beside_layer: bool
+    source: Source, page: PageText, running: Sequence[Run], shared: Theme | None, beside_layer: bool
 ) -> tuple[PageText, Ink, bool]:
     """Add what OCR finds to the runs of `page`. Also gives the ink that is left, and whether it was legible.
 

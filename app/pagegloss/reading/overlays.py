@@ -28,7 +28,8 @@ def shifts_keeping_words(step: PageText, later: PageText) -> tuple[float, ...]:
         ]
         if not places:
             return ()
-        moves[round(min(places, key=abs), 1)] += 1
+        nearest = min(places, key=abs)
+        moves[round(nearest, 1)] += 1
     return (0.0, *(move for move, _ in moves.most_common(3) if move))
 
 

@@ -60,13 +60,21 @@ class Ink:
     """What a page shows beside its text."""
 
     marked: bool = False  # anything larger than a speck
-    lettering: float = 0.0  # roughly how many letters are drawn and not typed, with those of a title weighted
+    lettering: float = 0.0  # roughly how many letters are drawn and not typed, a title counting more
     figure: float = 0.0  # the share of the page that figures take
     scanned: bool = False  # the text layer lies over a picture of the words
 
     @property
     def shows_something(self) -> bool:
         return self.figure > 0 or self.lettering >= 4
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The outlines that a document's pages share, one bit a pixel."""
+
+    size: tuple[int, ...]
+    bits: bytes
 
 
 def length(text: str) -> float:

@@ -13,7 +13,7 @@ from pagegloss.models import JobOptions, PageContent
 from pagegloss.reading.access import Source, in_worker
 from pagegloss.reading.deck import Deck, Page
 from pagegloss.reading.garbled import is_poor_ocr
-from pagegloss.reading.page import Ink, PageText, Run, amount
+from pagegloss.reading.page import Ink, PageText, Run, Theme, amount
 from pagegloss.reading.running import lone_page_numbers
 
 _WHOLE_PAGE_TASKS = ("transcribe", "repair", "translate")
@@ -92,7 +92,7 @@ class PageReader:
         # A few labels in a figure are not worth the time, when the rest of the page is typed.
         return ink.lettering > max(12, 0.5 * typed) or (ink.scanned and is_poor_ocr(page.body.runs))
 
-    async def _with_ocr(self, page: Page, ink: Ink, theme: Any) -> _Reading:
+    async def _with_ocr(self, page: Page, ink: Ink, theme: Theme | None) -> _Reading:
         body, mode = page.body, self._options.read
         garbled = bool(body.doubtful) and mode != "ocr" and await self._ocr("is_garbled", body)
         if not garbled and not self._needs_ocr(page, ink):
