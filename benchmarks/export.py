@@ -66,7 +66,7 @@ def _deck(path: Path, pages: int, source: Path | None) -> None:
 
 
 def speed(sizes: list[int], formats: list[Format], source: Path | None) -> None:
-    print("format  pages  seconds  CPU ms/page  unchanged, s  output, MB  growth, KB/page")
+    print("format  pages  seconds  CPU ms/page  second run, s  output, MB  growth, KB/page")
     with tempfile.TemporaryDirectory() as name:
         # One page first, so that no size pays for the imports.
         for pages in [1, *sizes]:
@@ -83,7 +83,7 @@ def speed(sizes: list[int], formats: list[Format], source: Path | None) -> None:
                 size = sum(file.stat().st_size for file in files)
                 growth = size - pdf.stat().st_size * (format == "pdf")
                 print(
-                    f"{format:6} {pages:6} {end - start:8.2f} {1000 * cpu / pages:12.2f} {again:13.2f}"
+                    f"{format:6} {pages:6} {end - start:8.2f} {1000 * cpu / pages:12.2f} {again:14.2f}"
                     f" {size / 1e6:11.2f} {growth / 1e3 / pages:16.1f}"
                 )
 
