@@ -19,7 +19,7 @@ import pymupdf
 from pagegloss.config import Settings
 from pagegloss.engines.catalogue import ModelFiles, locate
 from pagegloss.engines.llamacpp import EmbeddedEngine
-from pagegloss.engines.llamacpp.layout import usable_cores
+from pagegloss.engines.llamacpp.machine import usable_cores
 from pagegloss.models import JobOptions, PageContent, Request, Usage
 from pagegloss.tasks.prompts import page_request
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagegloss.engines.llamacpp.cores import threads_beside
 from pagegloss.engines.llamacpp.layout import Shape, plan
+from pagegloss.engines.llamacpp.machine import threads_beside
 from pagegloss.errors import EngineError
 
 GB = 10**9

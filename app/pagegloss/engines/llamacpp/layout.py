@@ -1,14 +1,7 @@
 """Sizes the engine from the model and the machine."""
 
 import math
-import os
-import subprocess
-import sys
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-
-import psutil
 
 from pagegloss.engines.llamacpp.scheduler import Limits
 from pagegloss.errors import EngineError
@@ -17,7 +10,6 @@ _CONTEXT_TOKENS = 8192  # a dense paper page and its translation
 _CELLS_A_SEQUENCE = 768  # a slide and the room for its note
 _CACHE_SHARE = 0.4  # of the memory that is free once the weights are loaded
 _PAGE = 256  # llama.cpp rounds the cache up to this many cells
-_CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -67,25 +59,3 @@ def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu:
     if not gpu:  # where a wide step takes many times as long as a narrow one
         limits = replace(limits, row_group=4, head_start=512)
     return Layout(limits, context, cache_bytes, why)
-
-
-def usable_cores() -> int:
-    """Physical cores that this process may use. Each step waits for its slowest thread."""
-    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
-    if sys.platform == "darwin":
-        with suppress(ValueError):  # Intel Macs have one kind of core
-            limits.append(int(subprocess.getoutput("/usr/sbin/sysctl -n hw.perflevel0.physicalcpu")))
-    else:
-        limits.append(len(psutil.Process().cpu_affinity()))
-    with suppress(OSError, ValueError):  # no container, or no quota
-        quota, period = (_CGROUP / "cpu.max").read_text().split()
-        limits.append(max(1, int(quota) // int(period)))
-    return min(limits)
-
-
-def free_memory() -> int:
-    free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # no container, or no limit
-        used = dict(line.split() for line in (_CGROUP / "memory.stat").read_text().splitlines())
-        free = min(free, int((_CGROUP / "memory.max").read_text()) - int(used["anon"]))
-    return int(free)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import llama_cpp
 
 from pagegloss.engines.llamacpp import native
-from pagegloss.engines.llamacpp.layout import Layout, free_memory, plan, usable_cores
+from pagegloss.engines.llamacpp.layout import Layout, plan
+from pagegloss.engines.llamacpp.machine import free_memory, usable_cores
 from pagegloss.engines.llamacpp.prompts import Prompts
 from pagegloss.engines.llamacpp.protocol import Load
 from pagegloss.engines.llamacpp.vision import Vision

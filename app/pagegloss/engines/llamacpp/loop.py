@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from pagegloss.engines.llamacpp import native
-from pagegloss.engines.llamacpp.cores import CoreWatch
 from pagegloss.engines.llamacpp.loading import Loaded
+from pagegloss.engines.llamacpp.machine import CoreWatch
 from pagegloss.engines.llamacpp.protocol import (
     Command,
     Count,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 IMAGE = -1  # stands for each cell that an image fills
 _NEIGHBOURS = 8  # prompts on either side in the queue that are searched for a shared start
-_WORTH_SHARING = 4  # tokens, for a start that is known or seen to recur
+_WORTH_SHARING = 2  # tokens, for a start that is known or seen to recur
 _WORTH_SHARING_ONCE = 32  # tokens, for a start that just one other prompt has
 _CROWD = 8  # requests; fewer do not hold up the first reply for long
 
