@@ -102,6 +102,9 @@ def test_two_tabs_share_one_limit_and_ask_nobody_else(tmp_path):
             expect(first.locator("#pg-note math")).to_be_visible()
             first.go_back()
             expect(first.locator("#pg-note")).to_contain_text("MARKa1")
+            for _ in range(3):
+                first.keyboard.press("ArrowRight")
+            expect(first.locator("#pg-note")).to_contain_text("MARKa4")
             expect(second.get_by_text("Finished")).to_have_count(2)
 
             second.get_by_text("简体中文").click()

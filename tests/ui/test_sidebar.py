@@ -28,7 +28,7 @@ def test_an_engine_with_fewer_slots_says_so(server, tmp_path):
     tab = Tab().set(*SLIDER, 8)
     start(deck(tmp_path))
     server.wait_until(lambda: server.in_flight)
-    assert "serves 2 at once" in tab.run().text
+    assert "beyond 2 may only queue in the engine. The server has 2 slots" in tab.run().text
 
 
 def test_a_configured_key_reaches_neither_the_browser_nor_a_typed_address(server, monkeypatch, tmp_path):

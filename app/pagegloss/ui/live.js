@@ -18,6 +18,16 @@ function paint(part, pieces) {
   });
 }
 
+// Turns made faster than pages appear count from the last one asked for, so that none is lost.
+function turn(link, place) {
+  const last = window.pageglossTurn;
+  if (last && performance.now() - last.at < 500) {
+    const page = last.page + (link.rel === "next" ? 1 : -1);
+    place.set("page", Math.min(Math.max(page, 1), link.dataset.pages));
+  }
+  window.pageglossTurn = { page: Number(place.get("page")), at: performance.now() };
+}
+
 function connect({ data, setTriggerValue }) {
   window.pageglossConnection?.abort();
   const connection = (window.pageglossConnection = new AbortController());
@@ -55,7 +65,10 @@ function connect({ data, setTriggerValue }) {
     const link = event.target.closest('a[href^="?"]');
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    setTriggerValue("visit", link.getAttribute("href"));
+    const place = new URLSearchParams(link.getAttribute("href"));
+    if (link.rel) turn(link, place);
+    else window.pageglossTurn = null;
+    setTriggerValue("visit", `?${place}`);
   });
   on("keydown", (event) => {
     const busy = event.target.closest("input, textarea, [role=slider], [role=tab], [role=radio], [role=dialog]");

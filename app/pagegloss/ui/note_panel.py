@@ -120,6 +120,7 @@ def _editor(edition: Edition, page: int, note: PageNote | None, key: str) -> Non
         save, cancel = st.button(t("Save"), "save", type="primary"), st.button(t("Cancel"), "discard")
     if save:
         shared.desk.edit(edition, page, text)
+        shared.page_errands.pop((edition.document, page), None)  # its error is no longer news
     if save or cancel:
         del st.session_state["editing"], st.session_state[f"text-{key}"]
         st.rerun()

@@ -102,7 +102,7 @@ def _shortfall() -> str:
     for job in shared.running_jobs():
         capacity = job.connection and job.connection.capacity
         if capacity and capacity.slots < controller.limit:
-            opening = t("The engine serves {count} at once; the other pages wait.", count=capacity.slots)
+            opening = t("Pages beyond {count} may only queue in the engine.", count=capacity.slots)
             return f"{opening} {message(capacity.why)}"
     return ""
 

@@ -92,7 +92,8 @@ def _pickers(
 def _pager(document: Document, edition: Edition | None, page: int, here: dict[str, str]) -> None:
     def turn(to: int, direction: str, sign: str, label: str) -> None:
         href = markup.page_address(document.id, edition.id if edition else None, to)
-        target = f'href="{href}" rel="{direction}"' if 1 <= to <= document.page_count else ""
+        pages = document.page_count
+        target = f'href="{href}" rel="{direction}" data-pages="{pages}"' if 1 <= to <= pages else ""
         label = escape(label)
         st.html(
             f'<a class="pg-turn" {target} title="{label}" aria-label="{label}">{sign}</a>', width="content"

@@ -29,6 +29,8 @@ def show() -> None:
             _job(job)
             if job is jobs[-1]:
                 _first_note(job)
+    if unfinished:
+        widgets.before_running()
     for saved in unfinished:
         with st.container(border=True):
             _unfinished(saved)
