@@ -146,6 +146,17 @@ async def test_a_cancelled_load_leaves_no_process(engine_for, small_model):
 
 
 @pytest.mark.real
+async def test_closing_during_a_load_fails_those_who_wait_and_leaves_no_process(engine_for, small_model):
+    engine, before = engine_for(small_model, n_ctx=256), children()
+    waiting = asyncio.gather(*(engine.generate(ask("Hello")) for _ in range(3)), return_exceptions=True)
+    while children() == before:
+        await asyncio.sleep(0.01)
+    await engine.aclose()
+    assert [type(error) for error in await waiting] == [TransientError] * 3
+    assert children() == before
+
+
+@pytest.mark.real
 def test_the_process_is_silent_and_dies_with_a_killed_app(small_model):
     command = [sys.executable, "-c", SCRIPT, str(small_model)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as app:

@@ -21,6 +21,7 @@ Listener = Callable[[str], bool | None]
 def _environment() -> dict[str, str]:
     tuning = {
         "OPENBLAS_NUM_THREADS": "1",  # NumPy's own threads would only compete with llama.cpp's
+        "GGML_NO_BACKTRACE": "1",  # so that an abort's last line is its cause
         "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages for the weights and the cache
     }
     if "OMP_WAIT_POLICY" not in os.environ:

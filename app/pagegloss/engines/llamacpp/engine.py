@@ -11,6 +11,8 @@ from pagegloss.engines.llamacpp.protocol import Count, Generate, Inspect, Load, 
 from pagegloss.errors import EngineError, TransientError
 from pagegloss.models import Capacity, ModelInfo, Notice, Notify, Reply, Request, TextListener
 
+_SHUT_DOWN = "The engine was shut down before the request could start."
+
 
 @dataclass(frozen=True)
 class _Loaded:
@@ -39,6 +41,7 @@ class EmbeddedEngine:
         self._verbose = verbose
         self._gpu_failure: str | None = None
         self._loading = asyncio.Lock()
+        self._closes = 0
         self._child: Child | None = None
         self._loaded: _Loaded | None = None
 
@@ -76,16 +79,22 @@ class EmbeddedEngine:
 
     async def aclose(self) -> None:
         """Requests in flight fail. A later one loads the model again."""
+        self._closes += 1
         child, self._child, self._loaded = self._child, None, None
         if child:
             await child.close()
 
     async def _ready(self, notify: Notify = _ignore) -> _Loaded:
+        closes = self._closes
         files = await self._locator.files(notify)
         async with self._loading:  # a fair lock: requests keep their order of arrival
-            if self._loaded is None or not self._loaded.child.alive:
+            if closes == self._closes and not (self._loaded and self._loaded.child.alive):
                 notify(Notice(f"Loading {files.name}"))
                 self._loaded = await self._start(files, notify)
+                if closes != self._closes:  # before there was a process to end
+                    await self._loaded.child.close()
+            if closes != self._closes or not self._loaded:
+                raise TransientError(_SHUT_DOWN)
             return self._loaded
 
     async def _start(self, files: ModelFiles, notify: Notify) -> _Loaded:
@@ -104,7 +113,7 @@ class EmbeddedEngine:
         except (EngineError, TransientError) as error:
             await child.close()
             if self._child is not child:
-                raise TransientError("The engine was shut down while it was loading.") from None
+                raise TransientError(_SHUT_DOWN) from None
             if not gpus:
                 raise EngineError(error.cause, error.remedy) from None
             failure = f"The model did not load on {gpus[0]}. {error.cause}"

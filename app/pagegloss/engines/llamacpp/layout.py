@@ -9,6 +9,7 @@ from pagegloss.errors import EngineError
 _CONTEXT_TOKENS = 8192  # a dense paper page and its translation
 _CELLS_A_SEQUENCE = 768  # a slide and the room for its note
 _CACHE_SHARE = 0.4  # of the memory that is free once the weights are loaded
+_LEAST_BUDGET = 400_000_000  # a system that shows nothing free can still find this much
 _PAGE = 256  # llama.cpp rounds the cache up to this many cells
 
 
@@ -29,7 +30,7 @@ class Layout:
 
 
 def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu: bool) -> Layout:
-    budget = free_bytes * _CACHE_SHARE
+    budget = max(free_bytes * _CACHE_SHARE, _LEAST_BUDGET)
     most = 64 if gpu else 32
     # Half the budget at most goes to recurrent states, of which there is one more for every two sequences.
     sequences = max(1, min(most, int(budget / 3 / max(1, shape.sequence_bytes))))
@@ -41,7 +42,7 @@ def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu:
     wanted = min(sequences * _CELLS_A_SEQUENCE, 16 * context, affordable)
     cells = math.ceil(max(context, wanted) / _PAGE) * _PAGE
     cache_bytes = cells * shape.cell_bytes + state_bytes
-    if cache_bytes > free_bytes:
+    if cache_bytes > max(free_bytes, 2 * _LEAST_BUDGET):
         raise EngineError(
             f"A context of {context} tokens needs {cache_bytes / 1e9:.1f} GB beside the model, "
             f"and {max(0, free_bytes) / 1e9:.1f} GB is free.",
