@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from pagegloss.errors import RequestError, TooLongError
+from pagegloss.errors import RequestError, TooLongError, TransientError
 from pagegloss.models import Card, JobOptions, Model, PageNote, ReadAs, Reply, Request, TextListener, Usage
 from pagegloss.tasks.cleaning import clean, has_reasoning
 from pagegloss.tasks.flags import Faults, Flag, fault
@@ -83,6 +83,7 @@ class Asker:
                 reply = await self.model.ask(request, lambda: self._listener(source, shown))
             except RequestError as error:
                 if any(draft.usable for draft in drafts) or (drafts and isinstance(error, TooLongError)):
+                    self._charge(error)
                     break
                 raise
             self.usage += reply.usage
@@ -108,7 +109,12 @@ class Asker:
         return PageNote(page, status, draft.text, read_as, flags, usage=self.usage, cards=draft.cards)
 
     def failure(self, page: int, error: RequestError, read_as: ReadAs = "text") -> PageNote:
+        self._charge(error)
         return PageNote(page, "failed", read_as=read_as, error=str(error), usage=self.usage)
+
+    def _charge(self, error: RequestError) -> None:
+        if isinstance(error, TransientError):
+            self.usage += error.usage
 
     def _listener(self, source: str, shown: str) -> TextListener:
         loops = LoopFinder(source)

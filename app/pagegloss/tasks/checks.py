@@ -9,7 +9,7 @@ from pagegloss.tasks.languages import in_other_language
 from pagegloss.tasks.text import prose, words
 
 _REFUSAL = re.compile(
-    r"\bI(?: am|'m)? (?:\w+ )?(?:cannot|can ?not|can't|unable to|not able to|won't|will not|don't|do not) "
+    r"\bI(?: am|'m)? (?:\w+ )?(?:can ?not|can't|unable to|not able to|won't|will not|don't|do not) "
     r"(?:be able to |have (?:the ability to )?)?(?:\w+ly )?"
     r"(?:help|assist|provide|see|view|access|read|process|comply|fulfil+|translate|transcribe|summari[sz]e"
     r"|explain|answer|do that|complete|open|generate|create)\b"

@@ -54,7 +54,10 @@ async def _repair_page(page: PageContent, options: JobOptions, model: Model) -> 
     if not page.text.strip():
         error = "This page has no text to repair. Read it with OCR instead (--read ocr)."
         return PageNote(page.number, "failed", read_as=page.read_as, error=error)
-    repair = await repair_text(page.text, model, options=options)
+    try:
+        repair = await repair_text(page.text, model, options=options)
+    except RequestError as error:
+        return Asker(model, options, None).failure(page.number, error, page.read_as)
     status = "review" if repair.flags else "done"
     return PageNote(
         page.number, status, repair.text, page.read_as, repair.flags, usage=repair.usage, edits=repair.edits
@@ -71,7 +74,7 @@ class PageWriter:
     async def write(self, page: PageContent) -> Draft:
         drafts = await self.parts(page)
         # Summaries of the parts are summarized in turn, for as long as that makes them shorter.
-        while self._task == "summarize" and len(drafts) > 1:
+        while self._task in ("summarize", "overview") and len(drafts) > 1:
             joined = join(drafts)
             if not joined.usable or len(joined.text) >= len(page.text):
                 break

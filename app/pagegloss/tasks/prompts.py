@@ -12,7 +12,7 @@ from pagegloss.tasks.templates import CHINESE_TEMPLATES, ENGLISH, spoken_name, t
 from pagegloss.tasks.text import estimate_tokens
 
 # Raise this when a change to the checks or to repair should discard stored notes.
-_REVISION = 1
+_REVISION = 2
 _IMAGE_COPY_TOKENS = 1536  # room for a page whose length cannot be told from its text
 
 

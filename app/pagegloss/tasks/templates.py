@@ -18,7 +18,7 @@ class Templates:
     image_only: str
     glossary: str
     earlier_note: str
-    overview_entry: str
+    citation: str
     reminders: dict[str, str]  # added to a retry, by the name of the flag that caused it
     unseen_figure: str
     repair_examples: tuple[tuple[str, str], ...]
@@ -32,7 +32,7 @@ ENGLISH = Templates(
             "what it means and why it matters. If the page is in another language, give key terms in "
             "the original too. Write maths as $LaTeX$."
         ),
-        "summarize": "You summarize pages in {language}. Give only the main points, in at most {words} words.",
+        "summarize": "You summarize pages in {language}. Give the main points, in at most {words} words.",
         "translate": (
             "You translate pages into {language}. Translate every line. Keep numbers, formulas, code and "
             "layout. Reply with the translation only."
@@ -73,7 +73,7 @@ ENGLISH = Templates(
     image_only="The page is in the image.",
     glossary="Translate these terms as given:\n{terms}",
     earlier_note="Your note on the page:\n{note}",
-    overview_entry="(p. {page}) {note}",
+    citation="(p. {pages})",
     reminders={
         "LANGUAGE": "Write in {language} only.",
         "COPY": "Use your own words.",
@@ -82,14 +82,13 @@ ENGLISH = Templates(
         "TEXT_ADDED": "Add nothing of your own.",
         "GLOSSARY": "Use the given terms exactly.",
         "NO_CARDS": "Copy each quote from the page word for word.",
-        "NO_CITATIONS": "End each point with its page number in brackets.",
     },
     unseen_figure="*This page has a figure that the model could not see.*",
     repair_examples=(
         ("Tbe ship sai1ed on Mon- day with 40 rnen.", "The ship sailed on Monday with 40 men."),
         ("we can meet at the station", "we can meet at the station"),
     ),
-    repair_context="Nearby text, not to be repeated: {context}\n\nText to correct:\n{text}",
+    repair_context="For context only, the lines around the next text: {context}",
 )
 
 CHINESE_TEMPLATES = Templates(
@@ -114,7 +113,7 @@ CHINESE_TEMPLATES = Templates(
             "并注明页码，例如：（第3页）。"
         ),
         "question": "你是一位老师。请用{language}简要回答关于下面这一页的问题。页面没有提到的，请如实说明。",
-        "repair": "你纠正文字识别和语音识别的错误。只改错字，保留原有措辞、人名、数字和换行。只输出纠正后的文字。",
+        "repair": "你纠正识别错误。只改错字，保留措辞、人名、数字和换行。只输出纠正后的文字。",
     },
     cue={
         "explain": "请用{language}简要讲解这一页。",
@@ -130,7 +129,7 @@ CHINESE_TEMPLATES = Templates(
     image_only="页面见图片。",
     glossary="以下术语按给定译法翻译：\n{terms}",
     earlier_note="你为这一页写的笔记：\n{note}",
-    overview_entry="（第{page}页）{note}",
+    citation="（第{pages}页）",
     reminders={
         "LANGUAGE": "只能用{language}回答。",
         "COPY": "请用自己的话来写。",
@@ -139,14 +138,13 @@ CHINESE_TEMPLATES = Templates(
         "TEXT_ADDED": "不要添加任何内容。",
         "GLOSSARY": "严格使用给定的术语译法。",
         "NO_CARDS": "引文必须逐字摘自页面。",
-        "NO_CITATIONS": "每个要点后用括号注明页码。",
     },
     unseen_figure="*本页有一幅图，模型未能看到。*",
     repair_examples=(
         ("我们明天在学校们口见面，一起去图书官。", "我们明天在学校门口见面，一起去图书馆。"),
         ("这本书一共有12章", "这本书一共有12章"),
     ),
-    repair_context="上下文，不要输出：{context}\n\n待纠正的文字：\n{text}",
+    repair_context="下一段文字的上下文，仅供参考：{context}",
 )
 
 

@@ -77,13 +77,15 @@ def _context(before: str, after: str) -> str | None:
 
 def _cues(text: str, name: str) -> list[tuple[int, int]]:
     """Where each cue's words are. Writing the file through the library would drop notes and styles."""
+    from pysubs2.formats.subrip import SubripFormat
     from pysubs2.formats.webvtt import WebVTTFormat
 
     spans: list[tuple[int, int]] = []
     timed = False
     start = None
     lines = list(re.finditer(r"([^\r\n]*)(?:\r\n|\r|\n|\Z)", text))
-    timings = [len(WebVTTFormat.TIMESTAMP.findall(line[1])) == 2 and "->" in line[1] for line in lines]
+    stamps = SubripFormat.TIMESTAMP, WebVTTFormat.TIMESTAMP
+    timings = ["->" in line[1] and any(len(s.findall(line[1])) == 2 for s in stamps) for line in lines]
     for line, timing, before_timing in zip(lines, timings, [*timings[1:], False], strict=True):
         if timing:
             timed, start = True, None

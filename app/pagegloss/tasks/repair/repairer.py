@@ -1,24 +1,40 @@
-"""Asks for a corrected text, and keeps only its small changes to single words."""
+"""Repairs a text passage by passage: the model and the word list propose, and the guard decides."""
 
+import asyncio
 import re
 import time
+from dataclasses import replace
 
-from pagegloss.errors import RequestError
-from pagegloss.models import Edit, JobOptions, Message, Model, Request, Usage
+from pagegloss.errors import TooLongError, UsageError
+from pagegloss.models import Edit, JobOptions, Message, Model, Request, TextListener, Usage
 from pagegloss.tasks.cleaning import clean
 from pagegloss.tasks.flags import Flag
+from pagegloss.tasks.languages import CHINESE, in_other_script
 from pagegloss.tasks.prompts import sampled
+from pagegloss.tasks.repair import alignment, guard, lexicon, misreadings
+from pagegloss.tasks.repair.candidates import Candidate
 from pagegloss.tasks.repair.edits import Repair, apply_edits
-from pagegloss.tasks.templates import ENGLISH
-from pagegloss.tasks.text import estimate_tokens
+from pagegloss.tasks.templates import ENGLISH, templates_for
+from pagegloss.tasks.text import HAN, estimate_tokens, split_text
 
 _DEFAULTS = JobOptions(task="repair")
+_PASSAGE = 700  # characters: small models lose their place in more
+_LEAST_PASSAGE = 40
+_CONTEXT = 240
 
 
 def repair_request(text: str, context: str | None, options: JobOptions) -> Request:
-    user = ENGLISH.repair_context.format(context=context, text=text) if context else text
-    messages = (Message("system", ENGLISH.system["repair"]), Message("user", user))
-    return sampled("repair", messages, options, estimate_tokens(text), None)
+    templates = templates_for(CHINESE) if re.search(f"[{HAN}]", text) else ENGLISH
+    messages = [Message("system", templates.system["repair"])]
+    for noisy, mended in templates.repair_examples:
+        messages += [Message("user", noisy), Message("assistant", mended)]
+    if context:
+        nearby = templates.repair_context.format(context=" … ".join(context[-_CONTEXT:].splitlines()))
+        messages += [Message("user", nearby), Message("assistant", "OK")]
+    request = sampled("repair", (*messages, Message("user", text)), options, estimate_tokens(text), None)
+    # English-only models spend a token on each byte of other scripts.
+    extra = 0 if options.max_tokens else len(text.encode(errors="replace")) - len(text)
+    return replace(request, max_tokens=request.max_tokens + extra)
 
 
 async def repair_text(
@@ -29,20 +45,87 @@ async def repair_text(
     *,
     options: JobOptions = _DEFAULTS,
 ) -> Repair:
-    from rapidfuzz.distance import Levenshtein
+    """The lower `quality_score` (0 to 1), the bolder the edits. Without one, the text's own damage decides.
 
+    The first line of `micro_context` is taken to come before the text. Raises RequestError if the model does.
+    """
+    if quality_score is not None and not 0 <= quality_score <= 1:
+        raise UsageError(f"quality_score cannot be {quality_score}.", "Use a number from 0 to 1.")
     started = time.perf_counter()
-    try:
-        reply = await model.ask(repair_request(text, micro_context, options))
-    except RequestError:
-        return Repair(text, (), time.perf_counter() - started, Usage(), (Flag.NOT_REPAIRED.value,))
-    found, proposed = list(re.finditer(r"\S+", text)), clean(reply.text).split()
-    pairs = [
-        (found[op.src_pos], proposed[op.dest_pos])
-        for op in Levenshtein.editops([word[0] for word in found], proposed)
-        if op.tag == "replace"
-    ]
-    edits = tuple(
-        Edit(*old.span(), old[0], new) for old, new in pairs if Levenshtein.distance(old[0], new) < 3
-    )
-    return Repair(apply_edits(text, edits), edits, time.perf_counter() - started, reply.usage, ())
+    repairer = _Repairer(model, options, micro_context, quality_score)
+    edits = tuple(await repairer.edits(text, 0, _PASSAGE))
+    flags = tuple(dict.fromkeys([*repairer.flags, *(edit.flag for edit in edits if edit.flag)]))
+    return Repair(apply_edits(text, edits), edits, time.perf_counter() - started, repairer.usage, flags)
+
+
+class _Repairer:
+    def __init__(self, model: Model, options: JobOptions, context: str | None, quality: float | None) -> None:
+        self._model = model
+        self._options = options
+        self._context = context
+        self._quality = quality
+        self.usage = Usage()
+        self.flags: list[str] = []
+
+    async def edits(self, text: str, offset: int, limit: int) -> list[Edit]:
+        edits: list[Edit] = []
+        for passage in split_text(text, limit):
+            try:
+                found = await self._passage(passage) if any(map(str.isalpha, passage)) else []
+                edits += [replace(edit, start=edit.start + offset, end=edit.end + offset) for edit in found]
+            except TooLongError:
+                if len(passage) < _LEAST_PASSAGE and not self._context:
+                    raise
+                shorter = len(passage) if self._context else len(passage) * 2 // 3
+                self._context = None
+                edits += await self.edits(passage, offset, shorter)
+            offset += len(passage)
+        return edits
+
+    async def _passage(self, text: str) -> list[Edit]:
+        reply = await self._ask(text.strip())
+        candidates, damage = await asyncio.to_thread(self._candidates, text, reply)
+        boldness = damage if self._quality is None else damage / 2 + 1 - 2 * self._quality
+        before = (self._context or "").split("\n")[0]
+        return await guard.choose(text, candidates, self._model, before, boldness)
+
+    async def _ask(self, text: str) -> str:
+        """The reply is only a source of proposals, so a poor one is not worth a retry."""
+        reply = await self._model.ask(
+            repair_request(text, self._context, self._options), lambda: _stop_when_longer_than(text)
+        )
+        self.usage += reply.usage
+        proposal = clean(reply.text, text)
+        if reply.finish == "length" and self._options.max_tokens:
+            self.flags.append(Flag.NOT_REPAIRED.value)
+        elif not alignment.resembles(text, proposal):
+            self.flags.append(Flag.NOT_REPAIRED.value)
+            return ""
+        return proposal
+
+    def _candidates(self, text: str, reply: str) -> tuple[list[Candidate], float]:
+        english = _is_english(f"{self._context or ''} {text}")
+        proposed = list(alignment.proposals(text, reply, english))
+        if not english:
+            return proposed, 0.0
+        return [*misreadings.suggest(text), *proposed], misreadings.damage(text)
+
+
+def _is_english(text: str) -> bool:
+    """By the word list, since a classifier is thrown by noise and by short lines."""
+    if in_other_script(text, "English") or re.search(f"[{HAN}]", text):
+        return False
+    found = re.findall(r"[^\W\d_]{3,}", text)
+    found = [word for word in found if word.islower()] or found
+    return sum(lexicon.commonness(word) > -13 for word in found) >= 0.4 * len(found)
+
+
+def _stop_when_longer_than(text: str) -> TextListener:
+    reply = ""
+
+    def hear(piece: str) -> bool:
+        nonlocal reply
+        reply += piece
+        return len(clean(reply, text)) > 1.3 * len(text) + 40
+
+    return hear

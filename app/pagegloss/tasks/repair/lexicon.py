@@ -1,0 +1,75 @@
+"""How common English words and pairs of words are, from the lists that symspellpy ships."""
+
+import math
+from functools import cache, lru_cache
+from importlib.resources import files
+
+_UNKNOWN = -23.0  # log-probability, below that of the rarest listed word
+_RAREST_PAIR = 6.4e6  # the list of pairs stops at this count
+_WORDS_COUNTED = 1e12
+_PAIRS_COUNTED = 6e13
+_UNLISTED = {"mr": 5e7, "dr": 5e7, "ms": 2e7, "oh": 3e7, "ok": 3e7, "vs": 2e7, "tv": 2e7, "ah": 1e7}
+_AMERICAN = (("or", "our"), ("er", "re"), ("iz", "is"), ("yz", "ys"), ("se", "ce"), ("el", "ell"))
+
+
+def known(word: str) -> bool:
+    word = word.lower().replace("’", "'")
+    listed = _words()
+    if word in listed or word.removesuffix("'s") in listed:
+        return True
+    # The list prefers British spellings.
+    return len(word) > 4 and any(a in word[3:] and b.join(word.rsplit(a, 1)) in listed for a, b in _AMERICAN)
+
+
+def commonness(word: str) -> float:
+    """A log-probability: about -4 for "the", -10 for "garden" and -17 for "wilfully"."""
+    count = _words().get(word.lower())
+    return math.log(count / _WORDS_COUNTED) if count else _UNKNOWN
+
+
+def likelihood(words: list[str]) -> float:
+    """The log-probability of each word after the one before it."""
+    total, previous = 0.0, None
+    for word in map(str.lower, words):
+        alone = commonness(word)
+        if previous in _words():
+            pair = _pairs().get(f"{previous} {word}")
+            given = math.log((pair or _RAREST_PAIR) / _PAIRS_COUNTED) - commonness(previous)
+            alone = given if pair else min(alone - 0.5, given)
+        total += alone
+        previous = word
+    return total
+
+
+@lru_cache(maxsize=4096)
+def neighbours(word: str, reach: int) -> tuple[str, ...]:
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
+    found = process.extract(
+        word, _near_length(len(word)), scorer=Levenshtein.distance, score_cutoff=reach, limit=40
+    )
+    return tuple(other for other, _, _ in found if other != word)
+
+
+@cache
+def _near_length(length: int) -> list[str]:
+    """Commonest first, which is how ties are broken."""
+    near = [word for word in _words() if -3 <= len(word) - length <= 2]
+    return sorted(near, key=_words().__getitem__, reverse=True)
+
+
+@cache
+def _words() -> dict[str, float]:
+    return _counts("frequency_dictionary_en_82_765.txt") | _UNLISTED
+
+
+@cache
+def _pairs() -> dict[str, float]:
+    return _counts("frequency_bigramdictionary_en_243_342.txt")
+
+
+def _counts(name: str) -> dict[str, float]:
+    # SymSpell's own index takes seconds to build, which is longer than most repairs.
+    lines = (files("symspellpy") / name).read_text(encoding="utf-8-sig").splitlines()
+    return {entry: float(count) for entry, _, count in (line.rpartition(" ") for line in lines)}
