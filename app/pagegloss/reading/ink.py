@@ -80,6 +80,8 @@ def keeps_pictures(source: Source, step: PageText, later: int, shifts: Sequence[
         return False
     if not edges.any():
         return bool(step.runs) or not _differ(pixels, other, _FAINT).any()
+    # Both sides of an outline count, or a shape could grow unnoticed.
+    edges = edges | np.roll(edges, -1, axis=0) | np.roll(edges, -1, axis=1)
     lost = edges & _differ(pixels, other, _CHANGE)
     if step.runs:  # progress bars and navigation symbols are no content
         trim = round(_TRIM * len(lost))

@@ -19,7 +19,7 @@ from pagegloss.reading.pictures import EVERYWHERE, displayed, fit, render_exactl
 
 # Finding lines needs fewer pixels than reading them, and costs more for each pixel.
 _READ_PIXELS, _READ_SIDE = 5_000_000, 4000
-_FIND_SLIDE_PIXELS, _FIND_SHEET_PIXELS, _FIND_SIDE = 600_000, 1_300_000, 2000
+_FIND_SLIDE_PIXELS, _FIND_SHEET_PIXELS, _FIND_SIDE = 600_000, 900_000, 2000
 _THREADS = 4
 _SURE = 0.85
 _LEGIBLE = 0.6
