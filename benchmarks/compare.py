@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.measures import MEASURES
 from benchmarks.report import write_report
-from pagegloss.engines.llamacpp.layout import usable_cores
+from pagegloss.engines.llamacpp.machine import usable_cores
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ import psutil
 
 from benchmarks.engine import Run, timed
 from pagegloss.engines.catalogue import ModelFiles
-from pagegloss.engines.llamacpp.layout import usable_cores
+from pagegloss.engines.llamacpp.machine import usable_cores
 from pagegloss.models import Request, Usage
 
 _MODEL_NAME = "benchmark"

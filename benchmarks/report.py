@@ -82,6 +82,6 @@ def _chart(results: list[Result]) -> str:
             f'<rect x="{left + result.target * per_unit:.0f}" y="{y - 2}" width="2" height="23" fill="#222"/>',
             f'<text x="{label_at:.0f}" y="{y + 14}">{result.value:.2f}x</text>',
         ]
-    shapes.append(f'<text x="{left}" y="{height - 12}" fill="#555">Speed ratio; ticks are targets</text>')
+    shapes.append(f'<text x="{left}" y="{height - 12}">Ticks mark the targets</text>')
     frame = f'viewBox="0 0 860 {height}" font-family="sans-serif" font-size="13"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>', *shapes, "</svg>\n"])

@@ -42,6 +42,16 @@ def test_either_name_gives_the_address(monkeypatch):
     assert Settings().openai_api_base == "http://localhost:2/v1"
 
 
+@pytest.mark.parametrize(
+    "address",
+    ["localhost:8000", "http://[x", "http://[1]", "http://a:port", "http://a:99999", "http://me:secret@a/v1"],
+)
+def test_a_bad_address_is_refused_without_showing_a_password(address):
+    with pytest.raises(UsageError, match="OPENAI_API_BASE") as refusal:
+        Settings(openai_api_base=address)
+    assert "secret" not in str(refusal.value)
+
+
 def test_a_key_never_follows_to_another_address(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     monkeypatch.setenv("OPENAI_API_BASE", "http://localhost:1/v1")

@@ -1,7 +1,6 @@
 """A note beside every page of a PDF, written by a local language model."""
 
 import importlib
-import logging
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,8 +29,6 @@ _HOMES = {
     "process": "processing.pdf_processor",
 }
 __all__ = list(_HOMES)
-
-logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 
 def __getattr__(name: str) -> object:

@@ -2,12 +2,22 @@
 
 import io
 import os
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
 from dotenv import dotenv_values
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from pagegloss.errors import UsageError
 from pagegloss.files import read_text
@@ -33,7 +43,8 @@ class Settings(BaseModel):
         "embedded, openai, gemini or ray", "embedded"
     )
     openai_api_base: str | None = _setting(
-        "an address such as http://localhost:8000/v1", pattern=r"^https?://[^\s/]+\S*$"
+        "an address such as http://localhost:8000/v1, with no password in it",
+        pattern=r"^https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[^\s?#]*)?$",
     )
     openai_api_key: SecretStr | None = _setting("a key")
     openai_model_name: str | None = _setting("a model name")
@@ -76,8 +87,9 @@ class Settings(BaseModel):
             name = str(error.errors()[0]["loc"][0])
             if name not in Settings.model_fields:
                 raise UsageError(f"There is no setting called {name}.", "See ENV_SETUP.md.") from None
+            shown = re.sub(r"//.*@", "//***@", str(values[name]))
             raise UsageError(
-                f"{name.upper()} cannot be {values[name]!r} (from the {sources[name]}).",
+                f"{name.upper()} cannot be {shown!r} (from the {sources[name]}).",
                 f"It must be {Settings.model_fields[name].description}.",
             ) from None
         self._sources = sources
@@ -86,6 +98,12 @@ class Settings(BaseModel):
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("openai_api_base")
+    @classmethod
+    def _parsable(cls, address: str) -> str:
+        HttpUrl(address)
+        return address
 
     @field_validator("llama_mmproj", "llama_server_path", "pagegloss_home", "pagegloss_models")
     @classmethod

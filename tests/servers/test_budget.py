@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagegloss import PDFProcessor, process
-from pagegloss.engines.server import quota
+from pagegloss.engines.server import quota, session
 from pagegloss.engines.server.budget import TokenBudget
 from pagegloss.processing import asking
 from pagegloss.processing.runtime import runtime
@@ -79,11 +79,18 @@ def test_a_wrong_guess_costs_no_retry_and_is_remembered(tmp_path, monkeypatch, p
     assert server.peak >= 2
 
 
-def test_a_page_that_overflows_alone_fails_in_the_end(server, tmp_path):
+def test_a_page_that_overflows_alone_fails_in_the_end(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(session, "OTHER_CLIENT_S", 0.3)
     server.fault = lambda seen: "overflow"
     assert (
         "Context size" in process(deck(tmp_path, "a", 1), settings=server.settings()).files[0].pages[0].error
     )
+
+
+def test_another_clients_overflow_costs_no_retry(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(asking, "ATTEMPTS", 1)
+    server.fault = lambda seen: "overflow" if seen.number < 2 else None
+    assert_notes_on_their_pages(process(deck(tmp_path, "a", 1), settings=server.settings()))
 
 
 def test_a_permit_is_held_until_the_server_has_stopped(tmp_path):
@@ -106,6 +113,7 @@ def test_requests_a_minute(server, tmp_path, monkeypatch):
     server.wait_until(lambda: sum(job.progress().settled for job in jobs) == 3)
     assert not all(job.wait(0.3) for job in jobs)
     assert len(server.requests) == 3
+    server.wait_until(lambda: any("RPM_LIMIT" in str(job.progress().notice) for job in jobs))
     monkeypatch.setattr(quota, "WINDOW_S", 0.01)
     for job in jobs:
         assert_notes_on_their_pages(processor.wait(job))

@@ -44,7 +44,7 @@ def test_tokens_without_text_are_logged_with_the_request_and_both_counts(server,
     server.fault = first_only("empty")
     with caplog.at_level(logging.WARNING):
         assert_notes_on_their_pages(process(deck(tmp_path, "a", 1), settings=server.settings()))
-    assert "req-0: 22 tokens counted, 0 received" in caplog.text
+    assert "req-0: 23 tokens counted, 0 received" in caplog.text
 
 
 @pytest.mark.parametrize("fault", ["silence", "stall"])
@@ -107,6 +107,20 @@ def test_a_refused_parameter_is_adapted_once_and_remembered(tmp_path, monkeypatc
             runtime.shutdown()
     assert len(server.requests) == 4 + len(refused)
     assert ("max_completion_tokens" in server.requests[-1].body) == ("max_tokens" in refused)
+
+
+def test_a_complaint_about_its_value_never_removes_the_output_cap(server, tmp_path):
+    server.fault = first_only(poses.error(400, "max_tokens and max_completion_tokens must be at most 4096"))
+    process(deck(tmp_path, "a", 2), settings=server.settings(concurrency=1), max_tokens=5000)
+    assert [seen.body["max_tokens"] for seen in server.requests] == [5000, 5000]
+
+
+def test_a_model_swapped_between_two_requests_is_noticed(tmp_path):
+    with FakeServer("llama-server") as server:
+        server.fault = lambda seen: setattr(server, "model", "another") if seen.number == 2 else None
+        result = process(deck(tmp_path, "a", 5), settings=server.settings(concurrency=1))
+    assert "came back with another" in result.error
+    assert sum(page.status == "done" for page in result.files[0].pages) == 2
 
 
 def test_reasoning_is_no_note_and_gets_more_room(server, tmp_path):

@@ -41,18 +41,21 @@ def export(
     from pagegloss.reading import inspect_pdf
 
     source = shared.with_password(as_sources(pdf, password)[0])
-    page_count = runtime.run(inspect_pdf(source.path, source.name, source.password)).page_count
+    info = runtime.run(inspect_pdf(source.path, source.name, source.password))
     notes = (
-        parse_notes(read_text(notes_file), notes_file.name, page_count)
+        parse_notes(read_text(notes_file), notes_file.name, info.page_count)
         if notes_file
         else _from_library(source, task)
     )
-    for warning in check_notes(notes, page_count, source.name):
+    for warning in check_notes(notes, info.page_count, source.name):
         say(warning, "yellow")
     output, [stem] = shared.take_output(arguments, notes.task), unique_stems([source.name])
     if notes_file and notes_file.resolve() == (output.folder / f"{stem}.notes.json").resolve():
         # The user's own file may hold more than was read from it.
         output = replace(output, formats=tuple(each for each in output.formats if each != "json"))
+        say(f"{notes_file.name} is left as it is.")
+    for warning in output.warnings_for_encrypted(source.name) if info.needs_password else ():
+        say(warning, "yellow")
     written = runtime.run(
         export_notes(source.path, replace(notes, source=source.name), output, stem, source.password)
     )

@@ -52,7 +52,7 @@ output_options = _together(
     ),
     click.option("--font-size", type=float, help="Of notes in the PDF, in points."),
     click.option("--line-spacing", type=float, help="Of notes in the PDF."),
-    click.option("--note-width", type=float, help="Of the notes beside each page of the PDF."),
+    click.option("--note-width", type=float, help="Of notes in the PDF, in page widths: 0.3 to 3."),
 )
 
 

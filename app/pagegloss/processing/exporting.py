@@ -22,6 +22,12 @@ class Output:
     formats: tuple[Format, ...]
     style: Style = field(default_factory=Style)
 
+    def warnings_for_encrypted(self, name: str) -> list[str]:
+        plain = ", ".join(each for each in self.formats if each != "pdf")
+        return [f"{name} is encrypted, but only a PDF export can be: the {plain} export is not."] * bool(
+            plain
+        )
+
 
 def check_writable(folder: Path) -> None:
     """Better now than after an hour's work."""

@@ -109,7 +109,7 @@ class Job:
             seconds_left=left * self.meter.busy_s / self.settled_this_run if timed else None,
             cost=self.meter.cost,
             notice=None if self._ended.is_set() else notice,
-            warnings=tuple(connection.warnings) if connection else (),
+            warnings=(*(connection.warnings if connection else ()), *self._export_warnings()),
         )
 
     def settle(self, file: JobFile, note: PageNote) -> None:
@@ -119,6 +119,12 @@ class Job:
     @property
     def winding_down(self) -> bool:
         return self.state != "running" or self.error is not None
+
+    def _export_warnings(self) -> list[str]:
+        encrypted = [file.source.name for file in self.files if file.document and file.document.encrypted]
+        return [
+            text for name in encrypted if self.output for text in self.output.warnings_for_encrypted(name)
+        ]
 
     async def _run(self) -> None:
         self._task = asyncio.current_task()

@@ -12,7 +12,7 @@ from typing import Any
 import httpx2
 import openai
 
-from pagegloss.engines.server.faults import Fault, Unreachable
+from pagegloss.engines.server.faults import BAD_GATEWAY, Fault, Unreachable
 from pagegloss.errors import TransientError
 from pagegloss.models import Finish, Reply, TextListener, Usage
 
@@ -30,6 +30,7 @@ class Chat:
     heard_at: float = field(default_factory=time.monotonic)
     first_token_at: float | None = None
     request_id: str = "unknown"
+    model: str | None = None
     finish: str | None = None
     _pieces: list[str] = field(default_factory=list)
     _streamed: int = 0  # pieces, reasoning included
@@ -90,6 +91,8 @@ class Chat:
                 async for chunk in stream:
                     yield chunk
         except openai.APIStatusError as error:
+            if error.status_code in BAD_GATEWAY:
+                raise Unreachable(f"a proxy answered {error.status_code}") from None
             raise Fault(error.status_code, error.body, error.response.headers) from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             raise Unreachable(str(error)) from error
@@ -104,6 +107,7 @@ class Chat:
             raise Fault(200, chunk)
         if self.request_id == "unknown":
             self.request_id = str(chunk.get("id", "unknown"))
+        self.model = chunk.get("model") or self.model
         self._usage = chunk.get("usage") or self._usage
         choice: dict[str, Any] = next(iter(chunk.get("choices") or ()), {})
         self.finish = choice.get("finish_reason") or self.finish

@@ -10,6 +10,7 @@ from pagegloss.engines.server.faults import Fault
 from pagegloss.models import Facts, Request
 
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+_UNKNOWN_FIELD = "unsupported|not supported|unknown|unrecogni|not permitted|instead"
 # What else a server's complaint may call each field. Earlier ones are tried first.
 _MENTIONS = {
     "stream_options": "include_usage",
@@ -22,7 +23,6 @@ _MENTIONS = {
     "seed": "",
     "temperature": "",
     "max_tokens": "",
-    "max_completion_tokens": "",
     "stream": "streaming",
 }
 
@@ -55,6 +55,9 @@ class Dialect:
         """Whether the complaint is about a field that was sent, and that the next request will do without."""
         complaint = f"{fault.details.get('param')} {fault.message}"
         for name, alias in _MENTIONS.items():
+            # A complaint about the limit's value is no reason to change its name.
+            if name == "max_tokens" and not re.search(_UNKNOWN_FIELD, complaint, re.IGNORECASE):
+                continue
             if name in sent and re.search(rf"\b({name}|{alias or name})\b", complaint, re.IGNORECASE):
                 if (label := self._label(name, sent[name])) not in self.refused:
                     self.refused.append(label)

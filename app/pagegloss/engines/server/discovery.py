@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pagegloss.engines.server.endpoint import Endpoint
-from pagegloss.engines.server.faults import Fault, Unreachable
+from pagegloss.engines.server.faults import BAD_GATEWAY, Fault, Unreachable
 from pagegloss.errors import EngineError
 
 if TYPE_CHECKING:
@@ -53,6 +55,8 @@ class Probe:
                 )
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             raise Unreachable(str(error) or "no answer") from error
+        if response.status_code in BAD_GATEWAY:
+            raise Unreachable(f"a proxy answered {response.status_code}")
         try:
             found = response.json()
         except ValueError:
@@ -83,7 +87,7 @@ async def discover(probe: Probe) -> Server:
         if props.get("role") == "router":
             return await _router(probe, models)
         name, entry = next(iter(models.items()), (props.get("model_path", "model"), {}))
-        return _with_props(Server("llama-server", name, _weights(entry)), props)
+        return _with_props(Server("llama-server", name, _weights(entry, props, endpoint)), props)
     if "models" in (tags := await probe("/api/tags")):
         return await _ollama(probe, {each["name"]: each for each in tags["models"] or ()})
     if "models" in (studio := await probe("/api/v1/models")):
@@ -126,9 +130,13 @@ def _choose(endpoint: Endpoint, names: list[str], loaded: list[str] | None = Non
     )
 
 
-def _weights(entry: dict[str, Any]) -> str:
-    meta = entry.get("meta") or {}
-    return f"{meta.get('n_params')} parameters in {meta.get('size')} bytes"
+def _weights(entry: dict[str, Any], props: dict[str, Any], endpoint: Endpoint) -> str:
+    """Two fine-tunes may agree in name and size; a file on this machine also has its date."""
+    meta, saved_at = entry.get("meta") or {}, None
+    if not endpoint.remote_host and props.get("model_path"):
+        with suppress(OSError):
+            saved_at = Path(props["model_path"]).stat().st_mtime
+    return f"{meta.get('n_params')} parameters in {meta.get('size')} bytes, saved at {saved_at}"
 
 
 def _with_props(server: Server, props: dict[str, Any]) -> Server:

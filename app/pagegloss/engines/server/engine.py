@@ -74,7 +74,12 @@ class ServerEngine:
 
     async def generate(self, request: Request, on_text: TextListener | None = None) -> Reply:
         session = await self._ready()
-        return await self._attempt(lambda: session.generate(request, on_text), request)
+        answered_as = session.answers_as
+        reply = await self._attempt(lambda: session.generate(request, on_text), request)
+        if session.answers_as != answered_as:  # restarted between two requests, perhaps with another model
+            self._stale = True
+            await self._ready()
+        return reply
 
     async def score(self, prefix: str, continuations: Sequence[str]) -> None:
         return None

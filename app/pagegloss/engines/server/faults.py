@@ -22,6 +22,7 @@ Kind = Literal[
     "key", "model", "quota", "rate", "loading", "overflow", "too long", "image", "refused", "other"
 ]
 
+BAD_GATEWAY = (502, 504)  # the server behind a proxy may be away
 _MESSAGE_CHARACTERS = 300
 _LONGEST_WAIT_S = 3600
 

@@ -19,7 +19,7 @@ import httpx2
 
 from pagegloss.config import Settings
 from pagegloss.engines.catalogue import ModelFiles
-from pagegloss.engines.llamacpp.layout import free_memory, usable_cores
+from pagegloss.engines.llamacpp.machine import free_memory, usable_cores
 from pagegloss.errors import EngineError, UsageError
 
 # Never four, which a client has to take for the default's shared pool.

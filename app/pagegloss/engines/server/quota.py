@@ -1,18 +1,17 @@
 """The user's limits on requests a minute, tokens a minute and requests a day."""
 
-import asyncio
 import math
 import time
 from collections import deque
 from dataclasses import dataclass
 
 from pagegloss.config import Settings
-from pagegloss.errors import EngineError, TooLongError
+from pagegloss.errors import EngineError, RequeueError, TooLongError
 from pagegloss.models import Facts
 
 # A little over a minute, as the server's window starts when a request arrives and ours when it leaves.
 WINDOW_S = 61.0
-_POLL_S = 0.1
+_PAUSE_S = 0.25
 
 
 @dataclass
@@ -26,21 +25,20 @@ class Quota:
         self._requests, self._tokens = settings.rpm_limit or math.inf, settings.tpm_budget or math.inf
         self._daily, self._facts, self._key = settings.rpd_limit, facts, key
         self._window: deque[Charge] = deque()
-        self._turn = asyncio.Lock()
 
-    async def charge(self, tokens: int) -> Charge:
-        """Wait until one more request is within the limits."""
+    def charge(self, tokens: int) -> Charge:
+        """Count one more request, if it is within the limits."""
         if tokens > self._tokens:
             raise TooLongError(f"The request needs more than TPM_BUDGET={self._tokens} tokens.", "Raise it.")
-        async with self._turn:
-            while not self._has_room(tokens):  # noqa: ASYNC110 - room comes with time, or with real usage
-                await asyncio.sleep(_POLL_S)
-            if self._daily:
-                self._count_today(self._daily)
-            charge = Charge(time.monotonic(), tokens)
-            if min(self._requests, self._tokens) < math.inf:
-                self._window.append(charge)
-            return charge
+        if not self._has_room(tokens):
+            # A short pause, as room also comes when a reply turns out shorter than its cap.
+            raise RequeueError("Waiting, to keep within RPM_LIMIT and TPM_BUDGET.", pause_s=_PAUSE_S)
+        if self._daily:
+            self._count_today(self._daily)
+        charge = Charge(time.monotonic(), tokens)
+        if min(self._requests, self._tokens) < math.inf:
+            self._window.append(charge)
+        return charge
 
     def _has_room(self, tokens: int) -> bool:
         while self._window and time.monotonic() - self._window[0].at > WINDOW_S:

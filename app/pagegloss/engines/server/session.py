@@ -19,7 +19,8 @@ from pagegloss.errors import EngineError, PageglossError, RequeueError, TooLongE
 from pagegloss.models import Facts, Reply, Request, TextListener
 
 _UNKNOWN_CONTEXT = 32768  # a server that has less says so, and the text is then split
-_NOTICES_HANGUP_S = 1.5  # llama-server looks once a second
+_HANGUP_POLLS, _HANGUP_POLL_S = 25, 0.05  # llama-server looks for hang-ups once a second
+OTHER_CLIENT_S = 60  # for so long, an overflow with only one request of ours is blamed on another client
 _LONGEST_RATE_LIMIT_S = 1800
 
 
@@ -41,7 +42,8 @@ class Session:
             timeout=probe.http.timeout,
         )
         self._counts: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
-        self._limited_since: float | None = None
+        self.answers_as: str | None = server.model  # the model that the latest reply named
+        self._refused_since: float | None = None
 
     async def count(self, request: Request) -> int:
         if request not in self._counts:
@@ -63,7 +65,7 @@ class Session:
                 "Give it a larger one.",
             )
         async with self.budget.reserve(tokens) as reservation:
-            charge = await self._quota.charge(tokens)
+            charge = self._quota.charge(tokens)
             body = self.dialect.body(request)
             try:
                 if self.server.kind == "Ollama":
@@ -81,20 +83,23 @@ class Session:
             if reply.finish == "stopped":
                 await self._until_stopped(chat)
         charge.tokens = reply.usage.prompt_tokens + reply.usage.completion_tokens
-        self._limited_since = None
+        self._refused_since, self.answers_as = None, chat.model
         self.budget.succeeded()
         return reply
 
     def _learn(self, fault: Fault, chat: Chat, reservation: Reservation) -> PageglossError | Fault:
+        waited = 0.0
+        if fault.kind in ("overflow", "rate"):
+            self._refused_since = self._refused_since or time.monotonic()
+            waited = time.monotonic() - self._refused_since
         if fault.kind == "overflow":
             self.budget.overflowed(reservation)
-            if not reservation.alone:
+            if not reservation.alone or waited < OTHER_CLIENT_S:
+                pause_s = min(5.0, 0.1 + waited) if reservation.alone else 0.1
                 return RequeueError(
-                    "The server's KV cache was full; fewer pages now go at once.", pause_s=0.1
+                    "The server's KV cache was full; fewer pages now go at once.", pause_s=pause_s
                 )
         if fault.kind == "rate":
-            self._limited_since = self._limited_since or time.monotonic()
-            waited = time.monotonic() - self._limited_since
             if waited > _LONGEST_RATE_LIMIT_S:
                 return EngineError(
                     f"The server has refused every request for {waited / 60:.0f} minutes.",
@@ -111,12 +116,11 @@ class Session:
         """A server works on for a moment after a hang-up, so its tokens and permit stay taken."""
         if chat.finish or self._probe.endpoint.remote_host:
             return
-        with suppress(TimeoutError, Unreachable, Fault):
-            async with asyncio.timeout(_NOTICES_HANGUP_S):
-                while True:
-                    await asyncio.sleep(0.05)
-                    if self.server.kind != "llama-server":
-                        return
-                    slots = await self._probe("/slots", model=self.server.model, autoload="false")
-                    if slots and sum(slot["is_processing"] for slot in slots) <= len(self._silence.chats):
-                        return
+        await asyncio.sleep(_HANGUP_POLL_S)
+        with suppress(Unreachable, Fault):
+            # Polls are counted, not seconds: the server answers this only between its batches.
+            for _ in range(_HANGUP_POLLS if self.server.kind == "llama-server" else 0):
+                slots = await self._probe("/slots", model=self.server.model, autoload="false")
+                if slots and sum(slot["is_processing"] for slot in slots) <= len(self._silence.chats):
+                    return
+                await asyncio.sleep(_HANGUP_POLL_S)
