@@ -79,7 +79,7 @@ def _chart(results: list[Result]) -> str:
         shapes += [
             f'<text x="{left - 10}" y="{y + 14}" text-anchor="end">{escape(result.measure)}</text>',
             f'<rect x="{left}" y="{y}" width="{width:.0f}" height="19" fill="#3b78b5"/>',
-            f'<rect x="{left + result.target * per_unit:.0f}" y="{y - 2}" width="2" height="23" fill="#222"/>',
+            f'<rect x="{left + result.target * per_unit:.0f}" y="{y - 2}" width="2" height="23"/>',
             f'<text x="{label_at:.0f}" y="{y + 14}">{result.value:.2f}x</text>',
         ]
     shapes.append(f'<text x="{left}" y="{height - 12}">Ticks mark the targets</text>')

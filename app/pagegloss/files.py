@@ -33,6 +33,13 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
 
 
+def for_mupdf(path: Path) -> dict[str, str | bytes]:
+    """Arguments for `pymupdf.open`, which can open by name only a file whose name is UTF-8."""
+    if os.fsencode(path) == str(path).encode(errors="replace"):
+        return {"filename": str(path), "filetype": "pdf"}
+    return {"stream": path.read_bytes(), "filetype": "pdf"}
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pagegloss.errors import InputError, PasswordError, UsageError
+from pagegloss.files import for_mupdf
 from pagegloss.models import DocumentNotes
 
 
@@ -56,7 +57,7 @@ class ExportJob:
         name = self.notes.source
         pymupdf.TOOLS.mupdf_display_errors(False)
         try:
-            with pymupdf.open(self.pdf, filetype="pdf") as document:
+            with pymupdf.open(**for_mupdf(self.pdf)) as document:
                 if document.is_encrypted and not document.authenticate(self.password or ""):
                     raise PasswordError(f"{name} needs its password.", "Give the right one with --password.")
                 require_pages(self.notes, document.page_count, name)

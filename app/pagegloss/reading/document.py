@@ -7,6 +7,7 @@ from functools import lru_cache
 import pymupdf
 
 from pagegloss.errors import InputError, PasswordError
+from pagegloss.files import for_mupdf
 from pagegloss.reading.access import MAX_PAGES, PdfInfo, Source
 
 _AGAIN = "Download or export it again."
@@ -30,7 +31,7 @@ def open_pdf(source: Source) -> pymupdf.Document:
 def _open(source: Source) -> tuple[pymupdf.Document, bool]:
     not_pdf = InputError(f"{source.name} is not a PDF, or is damaged beyond repair.", _AGAIN)
     try:
-        document = pymupdf.open(source.path, filetype="pdf")
+        document = pymupdf.open(**for_mupdf(source.path))
     except pymupdf.FileDataError as error:
         raise not_pdf from error
     if not document.is_pdf:
