@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -104,6 +105,14 @@ def test_chinese_names_work_without_a_utf8_locale(server, tmp_path):
     done = run_cli("run", folder, "--format", "pdf,html,md,json,anki", server=server, **ascii_only)
     assert done.returncode == 0, done.stderr
     assert read_notes(tmp_path / "第 1 讲.notes.json")["source"] == "第 1 讲.pdf"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_gbk_name_from_an_archive_works(server, tmp_path):
+    path = deck(tmp_path, "a", 1).rename(os.fsdecode("讲义 1.pdf".encode("gbk")))
+    assert run_cli("run", path, server=server).returncode == 0
+    assert run_cli("export", path, "--format", "md").returncode == 0
+    assert len(list(tmp_path.glob("* 1.notes.*"))) >= 3
 
 
 def imported_by(code):

@@ -1,6 +1,7 @@
 """The `pagegloss` command. Each subcommand imports its heavy parts only when it runs."""
 
 import io
+import os
 import signal
 import sys
 
@@ -51,6 +52,9 @@ for command in (ui, run, read, export, repair, models, serve, doctor):
 
 def main() -> None:
     """The one place where errors become messages and exit codes."""
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        # In the C locale, no file with a Chinese name could be opened or written.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

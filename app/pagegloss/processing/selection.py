@@ -39,7 +39,7 @@ def _natural_order(path: Path) -> list[str]:
 
 def display_name(name: str) -> str:
     """A file name in another encoding holds lone surrogates, which no database or export can store."""
-    return os.fsencode(name).decode(errors="replace")
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def parse_pages(text: str | None) -> list[tuple[int, int | None]]:
