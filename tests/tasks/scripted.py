@@ -5,7 +5,7 @@ from pagegloss.models import Reply, Usage
 
 
 class Scripted:
-    """Each reply is a text, a (text, finish) pair, an error or a function of the request. The last repeats."""
+    """A reply is a text, a (text, finish) pair, an error or a function of the request. The last repeats."""
 
     def __init__(self, *replies, context=8192, real_context=None, scorer=None):
         self.replies = replies

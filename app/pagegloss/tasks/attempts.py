@@ -5,7 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from pagegloss.errors import RequestError, TooLongError, TransientError
-from pagegloss.models import Card, JobOptions, Model, PageNote, ReadAs, Reply, Request, TextListener, Usage
+from pagegloss.models import (
+    Card,
+    JobOptions,
+    Model,
+    PageNote,
+    ReadAs,
+    Reply,
+    Request,
+    Status,
+    TextListener,
+    Usage,
+)
 from pagegloss.tasks.cleaning import clean, has_reasoning
 from pagegloss.tasks.flags import Faults, Flag, fault
 from pagegloss.tasks.loops import LoopFinder
@@ -105,7 +116,7 @@ class Asker:
                 cause = draft.faults.get(Flag.FILTERED, draft.faults[flag])
                 return self.failure(page, RequestError(cause, remedy), read_as)
         flags = tuple(draft.faults.values())
-        status = "review" if flags else "done"
+        status: Status = "review" if flags else "done"
         return PageNote(page, status, draft.text, read_as, flags, usage=self.usage, cards=draft.cards)
 
     def failure(self, page: int, error: RequestError, read_as: ReadAs = "text") -> PageNote:

@@ -73,7 +73,8 @@ def _lost_numbers(note: str, source: str, *, translated: bool) -> Faults:
         if digits in kept or ("," in match[0] and all(_digits(p) in kept for p in match[0].split(","))):
             continue
         # A translation may spell out a digit or a month, and 3 million is 300万.
-        if translated and (len(digits) == 1 or _MONTH.match(source, match.end())):
+        named_month = _MONTH.match(source, match.end()) and not _MONTH.search(note)
+        if translated and (len(match[0]) == 1 or named_month):
             continue
         if (rescaled or (translated and _SCALED.match(source, match.end()))) and digits.strip(
             "0"

@@ -32,7 +32,7 @@ _SCRIPTS = {
 _DENSE_SCRIPTS = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL"}
 _ENGLISH = re.compile(r"\b(the|and|that|with|this|are|from|which|you|it|of|be)\b", re.IGNORECASE)
 _MIN_LETTERS = 24  # to tell scripts apart
-_MIN_WORDS = 12  # to tell languages of one script apart
+_MIN_WORDS = 6  # to tell languages of one script apart
 _MIN_SCRIPT_SHARE = 0.25  # key terms stay in the original, so a good note is often mixed
 _MARGIN_PER_LETTER = 0.1
 
@@ -84,6 +84,9 @@ def in_other_language(prose: str, language: str) -> bool:
     scripts = _scripts_of(language)
     if not scripts or scripts & _DENSE_SCRIPTS:
         return False
+    letters = _letters_by_script(prose)
+    if letters.total() >= _MIN_LETTERS and sum(letters[s] for s in _DENSE_SCRIPTS) > letters.total() / 2:
+        return True  # Chinese borrows far more English words than English does Chinese ones
     words = re.findall(r"[^\W\d_]{2,}", prose)
     if language == "English" and len(_ENGLISH.findall(prose)) > len(words) / 12:
         return False  # the usual case, settled without loading a classifier

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from pagegloss.errors import RequestError, TooLongError
-from pagegloss.models import JobOptions, Model, PageContent, PageNote, Request
+from pagegloss.models import JobOptions, Model, PageContent, PageNote, Request, Status
 from pagegloss.tasks import flashcards
 from pagegloss.tasks.attempts import Asker, Draft
 from pagegloss.tasks.checks import Expectation, check
@@ -58,7 +58,7 @@ async def _repair_page(page: PageContent, options: JobOptions, model: Model) -> 
         repair = await repair_text(page.text, model, options=options)
     except RequestError as error:
         return Asker(model, options, None).failure(page.number, error, page.read_as)
-    status = "review" if repair.flags else "done"
+    status: Status = "review" if repair.flags else "done"
     return PageNote(
         page.number, status, repair.text, page.read_as, repair.flags, usage=repair.usage, edits=repair.edits
     )

@@ -77,7 +77,7 @@ def _sites(text: str, candidates: Iterable[Candidate]) -> dict[tuple[int, int], 
 
 
 async def _gains(text: str, rivals: list[Candidate], model: Model, context: str) -> list[float] | None:
-    """Only a few words on each side are scored: they carry nearly all the evidence, at a tenth of the cost."""
+    """Only a few words on each side are scored: they carry most of the evidence, and cost little."""
     start, end = rivals[0].start, rivals[0].end
     reach = 16 if rivals[0].kind is Kind.HAN else 56
     left = f"{context} {text[:start]}".lstrip()

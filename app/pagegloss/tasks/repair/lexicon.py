@@ -9,6 +9,7 @@ _RAREST_PAIR = 6.4e6  # the list of pairs stops at this count
 _WORDS_COUNTED = 1e12
 _PAIRS_COUNTED = 6e13
 _UNLISTED = {"mr": 5e7, "dr": 5e7, "ms": 2e7, "oh": 3e7, "ok": 3e7, "vs": 2e7, "tv": 2e7, "ah": 1e7}
+_UNLISTED |= dict.fromkeys(["pre", "non", "uh", "um", "hmm", "etc", "viz", "et"], 5e6)
 _AMERICAN = (("or", "our"), ("er", "re"), ("iz", "is"), ("yz", "ys"), ("se", "ce"), ("el", "ell"))
 
 
@@ -29,7 +30,7 @@ def commonness(word: str) -> float:
 
 def likelihood(words: list[str]) -> float:
     """The log-probability of each word after the one before it."""
-    total, previous = 0.0, None
+    total, previous = 0.0, ""
     for word in map(str.lower, words):
         alone = commonness(word)
         if previous in _words():
