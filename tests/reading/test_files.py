@@ -108,6 +108,12 @@ async def test_an_owner_password_is_not_asked_for(tmp_path, read):
     assert (await read(tmp_path / "b.pdf"))[0].text == "Open words"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+async def test_a_name_that_is_not_utf8(tmp_path, read):
+    path = make_pdf(tmp_path / os.fsdecode("讲义.pdf".encode("gbk")), ["Words"])
+    assert (await read(path))[0].text == "Words"
+
+
 async def test_a_rewritten_file_is_read_anew(tmp_path, read):
     for text in ("First version", "The second version"):
         assert (await read(make_pdf(tmp_path / "a.pdf", [text])))[0].text == text
