@@ -18,13 +18,13 @@ _QUIET = (
 
 
 @contextmanager
-def serving(folder: Path, environment: dict, command=("pagegloss", "ui")):
+def serving(folder: Path, environment: dict, command=("pagegloss", "ui"), python=sys.executable):
     """Yield the address and the process. The library is `folder / "library"`."""
     log = folder / "server.log"
     own = {"PAGEGLOSS_HOME": str(folder / "library"), "STREAMLIT_SERVER_HEADLESS": "true"}
     with log.open("w") as output:
         process = subprocess.Popen(
-            [sys.executable, "-m", *command],
+            [python, "-m", *command],
             cwd=folder,
             env=os.environ | own | environment,
             stdin=subprocess.DEVNULL,

@@ -172,3 +172,12 @@ def test_text_from_files_and_models_stays_text(server, tmp_path):
         assert not any("odd" in str(getattr(node, "label", "")) for node in tab.app._tree)
         assert not tab.app.markdown
     assert all("<u id=odd>" in tab.text for tab in tabs)
+
+
+def test_downloads_of_an_encrypted_pdf_say_which_are_not_encrypted(server, tmp_path):
+    desk = shared.desk
+    document = desk.add(Source(deck(tmp_path, password="pw"), "deck.pdf", "pw"))
+    desk.processor.submit([desk.source(document)])
+    finish()
+    tab = reader(document).unfold("download-reader")
+    assert "not encrypted" in tab.text and len(tab.app.get("download_button")) == 5

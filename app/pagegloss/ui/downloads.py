@@ -36,6 +36,9 @@ def menu(label: str, notes: Sequence[tuple[Document, Edition]], key: str) -> Non
         notes = [pair for pair in notes if not shared.desk.locked(pair[0])]
         if not notes:
             return
+        if any(document.encrypted for document, _ in notes):
+            text = t("Only the PDF keeps the original's password. The other formats are not encrypted.")
+            st.html(markup.callout(text, "warning"))
         buttons, style = st.container(gap="xsmall"), _style(key)
         stem = unique_stems([notes[0][0].name])[0] if len(notes) == 1 else "pagegloss"
         editions = [edition for _, edition in notes]
