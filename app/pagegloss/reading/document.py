@@ -1,11 +1,8 @@
 """Opening PDFs in a worker process, and refusing those that cannot be read whole."""
 
 import itertools
-import mmap
-import os
 import re
 from functools import lru_cache
-from pathlib import Path
 
 import pymupdf
 
@@ -45,15 +42,6 @@ def _open(source: Source) -> tuple[pymupdf.Document, bool]:
     if locked and not document.authenticate(source.password):
         raise PasswordError(f"The password for {source.name} is wrong.", "Check it and try again.")
     return document, locked
-
-
-def _load(path: Path) -> pymupdf.Document:
-    if os.fsencode(path) == str(path).encode(errors="replace"):
-        return pymupdf.open(path, filetype="pdf")
-    # MuPDF can only open names in UTF-8.
-    with path.open("rb") as file:
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return pymupdf.open(stream=memoryview(content), filetype="pdf")
 
 
 @lru_cache(maxsize=8)
