@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pagegloss.tasks import Flag, default_language, language_name
 from pagegloss.tasks.cleaning import clean
-from pagegloss.tasks.fidelity import check_translation
+from pagegloss.tasks.fidelity import check_transcription, check_translation
 from pagegloss.tasks.languages import in_other_language
 from pagegloss.tasks.loops import LoopFinder
 from pagegloss.tasks.text import split_text
@@ -78,6 +78,12 @@ def test_a_page_about_think_tags_keeps_them():
 )
 def test_numbers_may_be_written_another_way(source, note):
     assert check_translation(note, source, ()) == {}
+
+
+def test_invented_numbers_and_lost_list_items_are_faults():
+    assert Flag.TEXT_ADDED in check_transcription("Lines were added: 10", "Lines were added")
+    assert check_transcription("1. Lines were added", "Lines were added") == {}
+    assert Flag.TEXT_LOST in check_translation("- un\n- deux", "• one\n• two\n• three", ())
 
 
 def test_terms_in_the_original_are_not_the_wrong_language():

@@ -64,6 +64,7 @@ async def test_after_a_bad_reply_the_source_stands(reply, scorer):
         ("Il est parti avec son chien dans la foret hier soir.", echo),
         ("Use `tbe` in <font color=rcd>the</font> file, for pre- and post-war years.", echo),
         ("It was a long consid-\neration of the softmax on this dataset.", echo),
+        ("In state s we put the math and its n-grams at a url, as prompt1 says, and open RStudio.", echo),
         ("我們明天去圖書館看書。", "我们明天去圖書館看書。"),
     ],
 )

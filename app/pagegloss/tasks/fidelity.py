@@ -15,6 +15,7 @@ _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ ,.']\d{3})+(?!\d)")
 _SCALED = re.compile(r"\s*(?:[万亿萬億千百]|(?:thousand|[mb]illion|trillion)\b)")
 _MONTH = re.compile(r"\s*月")
 _DENSE = re.compile(rf"[{UNSPACED}\uac00-\ud7af]")
+_LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+–•▶►▪●◦] |\d{1,2}[.)] |\d{1,2}、)", re.MULTILINE)
 _MIN_PARAGRAPH_WORDS = 8
 _MIN_LETTERS = 60  # below this, the lengths of a text and its translation say nothing
 _LETTERS_PER_DENSE_CHARACTER = 2.8
@@ -31,7 +32,8 @@ def check_transcription(note: str, source: str) -> Faults:
         spare -= pairs
     if (Counter(page) - Counter(copy)).total() > max(3, 0.15 * len(page)):
         faults |= fault(Flag.TEXT_LOST)
-    if page and (Counter(copy) - Counter(page)).total() > max(12, 0.4 * len(page)):
+    invented = _lost_numbers(source, _LIST_ITEM.sub("", note), translated=False)
+    if page and (invented or (Counter(copy) - Counter(page)).total() > max(6, 0.25 * len(page))):
         faults |= fault(Flag.TEXT_ADDED)
     return faults
 
@@ -40,6 +42,8 @@ def check_translation(note: str, source: str, glossary: Sequence[tuple[str, str]
     faults = _lost_numbers(note, source, translated=True)
     before, after = _paragraph_lengths(source), _paragraph_lengths(note)
     if sum(before) >= _MIN_LETTERS and (sum(after) < 0.55 * sum(before) or _skips_paragraph(before, after)):
+        faults |= fault(Flag.TEXT_LOST)
+    if 0 < len(_LIST_ITEM.findall(note)) < len(_LIST_ITEM.findall(source)):
         faults |= fault(Flag.TEXT_LOST)
     if before and sum(after) > 2.2 * sum(before) + _MIN_LETTERS:
         faults |= fault(Flag.TEXT_ADDED)

@@ -12,9 +12,9 @@ from pagegloss.tasks.repair.candidates import Candidate, Kind, word_gain
 
 # In nats: how much likelier the model must find the text after an edit, as (base, for each edit of cost).
 HURDLES = {
-    Kind.NON_WORD: (3.0, 2.5),
+    Kind.NON_WORD: (3.5, 4.0),
     Kind.REAL_WORD: (6.0, 2.0),
-    Kind.STRAY: (9.0, 0.5),
+    Kind.STRAY: (8.0, 1.5),
     Kind.STRAY_WORD: (10.0, 0.5),
     Kind.MARK: (9.0, 0.0),
     Kind.HAN: (3.0, 0.0),
@@ -24,6 +24,7 @@ NAME_HURDLE = 3.0
 PROPOSAL_BONUS = 2.0
 BOLDNESS_BONUS = 3.0
 _SURE = 100.0
+_DAMAGED = 0.4
 # Markup, code, maths, addresses, and lines of tables or of code.
 _PROTECTED = re.compile(
     r"</?\w[^<>\n]*>|\{[^{}\n]*\}|&\w+;|```.*?```|`[^`\n]+`|\$[^$\n]+\$|\S+(?:://|@|\.(?:com|org|edu)\b)\S*"
@@ -42,7 +43,7 @@ async def choose(
     """Edits that do not overlap, in order. `context` is what came before `text`."""
     margins: dict[Candidate, float] = {}
     can_score = True
-    for (start, end), rivals in _sites(text, candidates).items():
+    for (start, end), rivals in _sites(text, candidates, boldness).items():
         if sure := [rival for rival in rivals if rival.kind is Kind.SURE]:
             margins[sure[0]] = _SURE
         if any(c.start < end and start < c.end for c, margin in margins.items() if margin == _SURE):
@@ -61,7 +62,9 @@ async def choose(
     return [_edit(text, candidate) for candidate in sorted(chosen, key=lambda candidate: candidate.start)]
 
 
-def _sites(text: str, candidates: Iterable[Candidate]) -> dict[tuple[int, int], list[Candidate]]:
+def _sites(
+    text: str, candidates: Iterable[Candidate], boldness: float
+) -> dict[tuple[int, int], list[Candidate]]:
     """The rival edits for each span, longer spans first where two start together."""
     protected = [match.span() for match in _PROTECTED.finditer(text)]
     maths = _MATHS.search(re.sub(r"</?\w[^<>\n]*>", "", text))  # where a lone letter is a variable
@@ -70,10 +73,21 @@ def _sites(text: str, candidates: Iterable[Candidate]) -> dict[tuple[int, int], 
         start, end = candidate.start, candidate.end
         if any(a < end and start < b for a, b in protected) or (maths and candidate.kind in _DELETIONS):
             continue
-        if candidate.after != text[start:end]:
+        if candidate.after != text[start:end] and _warranted(text, candidate, 0 if maths else boldness):
             first = sites[start, end].setdefault(candidate.after, candidate)
             sites[start, end][candidate.after] = replace(first, proposed=first.proposed or candidate.proposed)
     return {span: list(rivals.values()) for span, rivals in sites.items()}
+
+
+def _warranted(text: str, candidate: Candidate, boldness: float) -> bool:
+    """In text that shows little damage, an odd word is jargon unless it is a plain slip."""
+    if candidate.proposed or candidate.kind is Kind.SURE or boldness >= _DAMAGED:
+        return True
+    before = text[candidate.start : candidate.end]
+    if candidate.kind is not Kind.NON_WORD:
+        return boldness >= _DAMAGED / 2
+    plain = len(before) > 2 and candidate.cost <= (1.0 if len(before) > 6 and before.islower() else 0.5)
+    return plain and (text.count(before) == 1 or lexicon.commonness(candidate.after) > -7)
 
 
 async def _gains(text: str, rivals: list[Candidate], model: Model, context: str) -> list[float] | None:
@@ -95,7 +109,9 @@ async def _gains(text: str, rivals: list[Candidate], model: Model, context: str)
 def _hurdle(text: str, candidate: Candidate) -> float:
     base, per_edit = HURDLES[candidate.kind]
     hurdle = base + per_edit * candidate.cost - PROPOSAL_BONUS * candidate.proposed
-    return hurdle + NAME_HURDLE * _is_name(text, candidate)
+    # A rare name is always less likely than a common one, and is usually right all the same.
+    well_formed = text[candidate.start : candidate.end].istitle()
+    return hurdle + NAME_HURDLE * _is_name(text, candidate) * (1 + well_formed)
 
 
 def _margin_unscored(text: str, candidate: Candidate) -> float:
@@ -115,15 +131,18 @@ def _margin_unscored(text: str, candidate: Candidate) -> float:
     if _is_name(text, candidate) and before.istitle() and before.isalpha():
         return -_SURE
     # Any short string is close to some word.
-    guess = len(before) < 6 and lexicon.commonness(candidate.after.split()[0]) < -9
-    return gain - 5.0 - 6.0 * candidate.cost - 6.0 * guess
+    common = -9 if len(before) > 2 else -6
+    guess = len(before) < 6 and lexicon.commonness(candidate.after.split()[0]) < common
+    return gain - 3.0 - 9.0 * candidate.cost - 6.0 * guess
 
 
 def _is_name(text: str, candidate: Candidate) -> bool:
     before = text[candidate.start : candidate.end]
     if not before[0].isupper() or len(before.strip()) < 3:
         return False
-    return not candidate.after or lexicon.commonness(candidate.after.split()[0]) < -8.5
+    lead = text[max(0, candidate.start - 12) : candidate.start]
+    opens_sentence = re.search(r"(^|[.!?:\n\"])\W*$", lead) and not re.search(r"\b[A-Z][a-z]{0,2}\. $", lead)
+    return not (opens_sentence and candidate.after and lexicon.commonness(candidate.after.split()[0]) > -10)
 
 
 def _edit(text: str, candidate: Candidate) -> Edit:

@@ -10,16 +10,12 @@ _WORDS_COUNTED = 1e12
 _PAIRS_COUNTED = 6e13
 _UNLISTED = {"mr": 5e7, "dr": 5e7, "ms": 2e7, "oh": 3e7, "ok": 3e7, "vs": 2e7, "tv": 2e7, "ah": 1e7}
 _UNLISTED |= dict.fromkeys(["pre", "non", "uh", "um", "hmm", "etc", "viz", "et"], 5e6)
-_AMERICAN = (("or", "our"), ("er", "re"), ("iz", "is"), ("yz", "ys"), ("se", "ce"), ("el", "ell"))
 
 
 def known(word: str) -> bool:
     word = word.lower().replace("’", "'")
-    listed = _words()
-    if word in listed or word.removesuffix("'s") in listed:
-        return True
-    # The list prefers British spellings.
-    return len(word) > 4 and any(a in word[3:] and b.join(word.rsplit(a, 1)) in listed for a, b in _AMERICAN)
+    word = word.removesuffix("'s")
+    return word in _words() or (len(word) > 3 and word in _more_words())
 
 
 def commonness(word: str) -> float:
@@ -63,6 +59,14 @@ def _near_length(length: int) -> list[str]:
 @cache
 def _words() -> dict[str, float]:
     return _counts("frequency_dictionary_en_82_765.txt") | _UNLISTED
+
+
+@cache
+def _more_words() -> frozenset[str]:
+    """The list with frequencies lacks American spellings and most rare words."""
+    from spellchecker import SpellChecker
+
+    return frozenset(SpellChecker().word_frequency.keys())
 
 
 @cache

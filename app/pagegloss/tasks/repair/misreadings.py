@@ -23,10 +23,18 @@ _JUNK_INSIDE = re.compile(r"[a-z][~^|;:!,\d][a-z]|[a-z]{2}[A-Z]\b|[~�]| [.,|']
 def damage(text: str) -> float:
     """From 0 for text with no sign of OCR errors, to 1 for text full of them."""
     found = WORD.findall(text)
-    signs = len(_JUNK_INSIDE.findall(text)) + sum(
-        word.islower() and word.isalpha() and not lexicon.known(word) for word in found
+    signs = len(_JUNK_INSIDE.findall(text)) + sum(map(_looks_misread, found))
+    return min(1.0, 8 * signs / max(len(found), 24))
+
+
+def _looks_misread(word: str) -> bool:
+    """Jargon is missing from the word list too, but is seldom one slip away from a common word."""
+    if not (word.islower() and word.isalpha()) or len(word) > _LONGEST_WORD or lexicon.known(word):
+        return False
+    return len(word) == 1 or any(
+        lexicon.commonness(other) > -12 and misreading_cost(word, other) <= (1 if len(word) > 4 else 0.5)
+        for other in _similar(word)
     )
-    return min(1.0, 8 * signs / max(len(found), 16))
 
 
 def suggest(text: str) -> Iterator[Candidate]:
@@ -53,13 +61,14 @@ def _joins(text: str, first: re.Match[str], second: re.Match[str]) -> Iterator[C
     if gap not in ("- ", ". ", " ") or not (second[0].islower() and first[0][-1].isalpha()):
         return
     span = first.start(), second.end()
-    halves_are_words = is_word(first[0]) and is_word(second[0])
+    left, right = first[0].split("-")[-1], second[0].split("-")[0]
+    not_two_words = gap == ". " or not (is_word(left) and is_word(right))
     if gap == "- " and second[0] in ("and", "or", "to"):  # "pre- and post-war"
         return
-    if lexicon.known(joined.rsplit("-")[-1]) and (gap != " " or not halves_are_words):
+    if lexicon.known(left + right) and (gap == "- " or (min(len(left), len(right)) > 1 and not_two_words)):
         yield Candidate(*span, joined, Kind.SURE if gap == "- " else Kind.NON_WORD, 0.5)
     elif gap == "- ":
-        if not halves_are_words:
+        if not_two_words:
             yield from _best(text, span, _similar(joined), joined, Kind.NON_WORD)
         if is_word(second[0]):
             yield Candidate(*span, f"{first[0]}-{second[0]}", Kind.NON_WORD, 0.0)
@@ -88,6 +97,9 @@ def _could_be_misread(seen: str) -> bool:
     """Not an acronym, an abbreviation, a contraction or a name from code."""
     letters = sum(map(str.isalpha, seen))
     odd = re.search(r"[_=()\[\]/@+]|^(\w\.)+\w$|'(s|t|d|m|ll|re|ve)$|^[A-Z]+s$", seen)
+    bare = seen.strip("0123456789")
+    if len(bare) > 3 and lexicon.known(bare):  # with a footnote mark, or an index
+        return False
     return letters > len(seen) / 2 and not odd and not (seen.isupper() and letters < 6)
 
 
@@ -126,9 +138,9 @@ def _strays(text: str) -> Iterator[Candidate]:
         letters = "".join(filter(str.isalpha, stray[0]))
         span = stray.start(), stray.end() + 1
         if not letters or not lexicon.known(letters):
-            if not (len(letters) > 1 and letters.isupper()) and ". ." not in text[span[0] - 2 : span[1] + 1]:
+            if (len(letters) < 2 or letters.islower()) and ". ." not in text[span[0] - 2 : span[1] + 1]:
                 yield Candidate(*span, "", Kind.STRAY, len(letters))
-        elif len(letters) < 3 and letters.lower() != "no":
+        elif len(letters) < 3 and (len(letters) == 1 or letters.islower()) and letters != "no":
             candidate = Candidate(*span, "", Kind.STRAY_WORD, len(letters))
             if word_gain(text, candidate) > 5:
                 yield candidate
