@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pagegloss.reading.deck import MAX_STEPS
-from tests.support.pdfs import A4, make_pdf, make_pictures, make_placed
+from tests.support.pdfs import A4, SLIDE, make_pdf, make_pictures, make_placed
 
 TOPICS = [
     "Rivers carry sand",
@@ -75,6 +75,13 @@ async def test_lines_in_the_margin_that_are_content_stay(tmp_path, read):
     assert [page.text for page in only] == ["Page 1", "Page 2", "Page 3"]
     totals = [[(60, 200, topic, 11), (60, 800, f"Total: {n * 370}", 11)] for n, topic in enumerate(TOPICS)]
     assert all("Total" in page.text for page in await read(make_placed(tmp_path / "b.pdf", totals, A4)))
+
+
+@pytest.mark.parametrize(("size", "heading"), [(A4, "Question"), (SLIDE, "Slide")])
+async def test_a_numbered_heading_in_body_type_is_no_page_number(tmp_path, read, size, heading):
+    pages = [[(72, 68, f"{heading} {n}", 12), (72, 200, "Show your working", 12)] for n in range(1, 6)]
+    found = await read(make_placed(tmp_path / "a.pdf", pages, size))
+    assert [(page.text.split()[1], page.merged_into) for page in found] == [(n, None) for n in "12345"]
 
 
 @pytest.mark.parametrize("options", [{}, {"read": "image", "vision": True}])

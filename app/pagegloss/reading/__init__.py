@@ -4,7 +4,7 @@ from pagegloss.reading.access import MAX_FILE_BYTES, MAX_PAGES, PdfInfo, inspect
 from pagegloss.reading.reader import PageReader
 
 # Raise this whenever the same page would be read differently: saved readings are keyed by it.
-READING_VERSION = 2
+READING_VERSION = 3
 
 __all__ = [
     "MAX_FILE_BYTES",

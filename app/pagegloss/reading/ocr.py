@@ -96,6 +96,8 @@ def read(
         known = [run.at(turned_back(run.box, turn, page.width, page.height)) for run in known]
         width, height = (page.height, page.width) if turn % 180 else (page.width, page.height)
         page = replace(page, width=width, height=height, turn=(page.turn + turn) % 360, rules=())
+    lefts = np.array([quad[0][0] for quad in quads])
+    quads = [part for quad in quads for part in _split_at_gutters(pixels, quad, lefts)]
     quads = [quad for quad in quads if not _covered(_box(quad / zoom), known)]
     crops = _engine().crop_text_regions(pixels, quads)
     lines = [(quad / zoom, text, score) for quad, (text, score) in zip(quads, _recognise(crops), strict=True)]
@@ -123,6 +125,28 @@ def _find_lines(pixels: Any) -> list[Any]:
     small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     boxes = _engine()(small, use_det=True, use_cls=False, use_rec=False).boxes
     return [] if boxes is None else [np.float32(quad * (width / size[0], height / size[1])) for quad in boxes]
+
+
+def _split_at_gutters(pixels: Any, quad: Any, lefts: Any) -> list[Any]:
+    """The detector sometimes runs a line on across the narrow space between two columns."""
+    if np.linalg.norm(quad[1] - quad[0]) < 15 * np.linalg.norm(quad[2] - quad[1]):
+        return [quad]
+    crop = _engine().crop_text_regions(pixels, [quad])[0]
+    height, width = crop.shape[:2]
+    contrast = np.ptp(crop[height // 6 : height - height // 6, :, 1], axis=0)
+    inked = np.flatnonzero(contrast > 0.3 * contrast.max())
+    gaps = np.flatnonzero(np.diff(inked) > 0.7 * height)
+    # A column begins where other lines begin; any other gap is a wide space.
+    gaps = gaps[(np.abs(lefts - quad[0][0] - inked[gaps + 1, None]) < 0.7 * height).sum(axis=1) >= 4]
+    starts, ends = [0, *(inked[gaps + 1] - height / 5)], [*(inked[gaps] + height / 5), width]
+    top, bottom = (quad[1] - quad[0]) / width, (quad[2] - quad[3]) / width
+    return [
+        np.array(
+            [quad[0] + a * top, quad[0] + b * top, quad[3] + b * bottom, quad[3] + a * bottom], "float32"
+        )
+        for a, b in zip(starts, ends, strict=True)
+        if b - a > height / 2
+    ]
 
 
 def _is_dense(pixels: Any) -> bool:
@@ -180,6 +204,8 @@ def _runs(lines: list[tuple[Any, str, float]], page: PageText) -> list[Run]:
             runs.append(Run(text.strip(), *box, size, turn=90))
         else:
             middle, inset = (top + bottom) / 2, min(0.2 * size, (right - left) / 4)
+            if not code and right - left > 15 * size:  # long boxes overshoot, and would close a narrow gutter
+                right -= 1.5 * size
             box = left + inset, middle - 0.4 * size, right - inset, middle + 0.4 * size
             runs.append(Run(text.strip(), *box, size, mono=code and text.isascii()))
     first = max((run.order for run in page.runs), default=0) + 1

@@ -4,6 +4,8 @@ from collections import Counter
 
 from pagegloss.reading.page import PageText, Run, rows, tokens
 
+_MAX_RUNS = 600  # more make a map or a data sheet, and would be slow to compare
+
 
 def shifts_keeping_words(step: PageText, later: PageText) -> tuple[float, ...]:
     """How far down the step's content has moved on the later page. Empty if any word is lost.
@@ -13,7 +15,7 @@ def shifts_keeping_words(step: PageText, later: PageText) -> tuple[float, ...]:
     """
     if (step.width, step.height, step.turn) != (later.width, later.height, later.turn):
         return ()
-    if not _words(step) <= _words(later):
+    if len(later.runs) > _MAX_RUNS or not _words(step) <= _words(later):
         return ()
     lines = [(row, _spaced(" ".join(run.text for run in row))) for row in rows(later.runs)]
     moves: Counter[float] = Counter()

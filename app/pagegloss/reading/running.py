@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pagegloss.reading.page import PageText, Run, rows, tokens
 
 _MARGIN = 0.13
+_EDGE = 0.07
 _MAX_ROWS = 3
 _MAX_PARTS = 12
 _PAGES_PER_SHEET = 9
@@ -49,7 +50,7 @@ def running_runs(page: PageText, others: Sequence[PageText]) -> list[Run]:
             )
     running = []
     for row in margins:
-        small = [run for run in row if not _may_be_title(run, page, body_size)]
+        small = [run for run in row if not _may_be_title(run, row, page, body_size)]
         numbered = any(_numbers_pages(run, page, elsewhere) for run in small)
         # In a book the chapter's name stands beside the page number, and changes from page to page.
         whole_row = numbered and page.height > page.width
@@ -101,13 +102,17 @@ def _related(body: Sequence[Run], other: Sequence[Run]) -> bool:
     return bool(texts and other_texts) and len(texts & other_texts) >= 0.8 * min(len(texts), len(other_texts))
 
 
-def _may_be_title(run: Run, page: PageText, body_size: float) -> bool:
-    if _PAGE_NUMBER.fullmatch(run.text):
+def _may_be_title(run: Run, row: list[Run], page: PageText, body_size: float) -> bool:
+    at_top = run.middle < page.height / 2
+    if _PAGE_NUMBER.fullmatch(run.text) and not (at_top and run.text.lower().startswith("slide")):
         return run.size > max(1.3 * body_size, 0.02 * page.height)
-    tiny = run.size < min(page.width, page.height) / 55
-    if run.middle < page.height / 2 and page.width > page.height:
-        return run.size > 0.9 * body_size and not tiny
-    return run.size > 1.1 * body_size and not tiny
+    if run.size < min(page.width, page.height) / 60:
+        return False
+    # On a sheet a header may be as large as the text. Further in, "Question 3" is a heading.
+    like_header = run.middle < _EDGE * page.height or any(_PAGE_NUMBER.fullmatch(near.text) for near in row)
+    numbered = any(map(str.isdigit, run.text))
+    strict = at_top and (page.width > page.height or (numbered and not like_header))
+    return run.size > (0.95 if strict else 1.1) * body_size
 
 
 Elsewhere = Sequence[tuple[PageText, list[Run], bool]]
