@@ -148,7 +148,8 @@ async def test_cards_keep_only_quotes_that_are_on_the_page():
     model = Scripted(json.dumps({"cards": cards}))
     note = await write_note(PAGE, options, model)
     assert [card.quote for card in note.cards] == ["the model needs 250 epochs"]
-    assert model.requests[0].json_schema["required"] == ["cards"]
+    card = model.requests[0].json_schema["properties"]["cards"]["items"]
+    assert card["properties"]["quote"]["enum"] == TEXT.split("\n\n")
     assert (await write_note(PAGE, options, Scripted(json.dumps({"cards": cards[1:]})))).status == "failed"
 
 

@@ -20,7 +20,7 @@ def test_tasks_with_a_real_model(small_model):
     async def work(errand, model, info):
         return (
             await write_note(PAGE, JobOptions(), model),
-            await write_note(PAGE, JobOptions(max_tokens=4), model),
+            await write_note(PAGE, JobOptions(max_tokens=12), model),
             await write_note(PAGE, JobOptions(task="flashcards"), model),
             await repair_text("It was tbe first time that he had seen her.", model),
             await repair_text(clean, model),
@@ -28,7 +28,7 @@ def test_tasks_with_a_real_model(small_model):
 
     note, capped, cards, mended, kept = Errand(Settings(llama_model=str(small_model)), work).result()
     assert "plant" in note.note.lower()
-    assert capped.status == "review" and capped.usage.completion_tokens <= 4
+    assert capped.status == "review" and capped.usage.completion_tokens <= 12
     assert cards.cards and all(card.quote in PAGE.text for card in cards.cards)
     assert mended.text == "It was the first time that he had seen her."
     assert kept.text == clean

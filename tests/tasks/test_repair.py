@@ -72,6 +72,11 @@ async def test_what_only_looks_wrong_is_kept(text, reply):
     assert (await repair_text(text, Scripted(reply))).text == text
 
 
+async def test_contractions_are_left_as_spoken():
+    model = Scripted("someone's at the door", scorer=lambda text: 50 * ("'s" in text))
+    assert not (await repair_text("someone is at the door", model)).edits
+
+
 async def test_changed_names_and_numbers_are_flagged():
     repair = await repair_text("It cost Mr. Robcrts l00 pounds.", Scripted("It cost Mr. Roberts 100 pounds."))
     assert [Flag.parse(flag)[0] for flag in repair.flags] == [Flag.NAME_CHANGED, Flag.NUMBER_CHANGED]

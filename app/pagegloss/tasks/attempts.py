@@ -66,7 +66,7 @@ def read_reply(reply: Reply, source: str, judge: Judge) -> Draft:
         faults = fault(Flag.CUT_OFF if reply.finish == "length" else Flag.FILTERED)
     if not text:
         # Servers keep reasoning out of the text, so only its tokens show.
-        reasoned = has_reasoning(reply.text) or reply.finish == "length"
+        reasoned = has_reasoning(reply.text) or (reply.finish == "length" and not reply.text.strip())
         return Draft("", fault(Flag.ONLY_REASONING if reasoned else Flag.EMPTY) | faults)
     draft = judge(text, not faults)
     return replace(draft, faults=faults | draft.faults)
@@ -149,7 +149,10 @@ class Asker:
         faults = drafts[-1].faults.keys()
         if not faults or faults & _BEYOND_RETRY:
             return None
-        if Flag.CUT_OFF in faults and faults <= {Flag.CUT_OFF, Flag.ONLY_REASONING, Flag.NO_CARDS}:
+        if Flag.CUT_OFF in faults and faults <= {Flag.CUT_OFF, Flag.ONLY_REASONING}:
+            # Whole cards are a result, and a model that fills twice the room is rambling.
+            if drafts[-1].cards or sum(d.usable and Flag.CUT_OFF in d.faults for d in drafts) > 1:
+                return None
             extra = _REASONING_TOKENS if Flag.ONLY_REASONING in faults else 0
             budget = min(room, self.options.max_tokens or 2 * request.max_tokens + extra)
             return replace(request, max_tokens=budget) if budget > 1.2 * request.max_tokens else None

@@ -30,6 +30,10 @@ def check_transcription(note: str, source: str) -> Faults:
         if pairs.total() >= _MIN_PARAGRAPH_WORDS and (pairs & spare).total() < 0.4 * pairs.total():
             faults |= fault(Flag.TEXT_LOST)
         spare -= pairs
+    written = set(pairwise(copy))
+    lines = (set(pairwise(_plain_words(line))) for line in source.splitlines())
+    if any(len(pairs) >= 2 and not pairs & written for pairs in lines):
+        faults |= fault(Flag.TEXT_LOST)
     if (Counter(page) - Counter(copy)).total() > max(3, 0.15 * len(page)):
         faults |= fault(Flag.TEXT_LOST)
     invented = _lost_numbers(source, _LIST_ITEM.sub("", note), translated=False)

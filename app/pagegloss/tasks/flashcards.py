@@ -6,18 +6,22 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pagegloss.models import Card
-from pagegloss.tasks.text import words
+from pagegloss.tasks.text import SENTENCE_END, words
 
 MOST_CARDS = 4
 _FIELDS = ("quote", "question", "answer")  # the quote comes first, so that the card is written from it
 _WORDS_PER_CARD = 30
 _MIN_QUOTE_SCORE = 85
+_MOST_QUOTES = 24  # servers limit the size of a schema; a fuller page is quoted freely, and checked
 
 
 def schema(page_text: str) -> dict[str, Any]:
     """A short page gets fewer cards: small models fill every place that they are offered."""
     most = min(MOST_CARDS, 1 + len(words(page_text)) // _WORDS_PER_CARD) if page_text.strip() else MOST_CARDS
-    card = _strict_object({name: {"type": "string"} for name in _FIELDS})
+    fields: dict[str, Any] = {name: {"type": "string"} for name in _FIELDS}
+    if 0 < len(quotes := _quotable(page_text)) <= _MOST_QUOTES:
+        fields["quote"]["enum"] = quotes  # the grammar then allows no quote that is not on the page
+    card = _strict_object(fields)
     return _strict_object({"cards": {"type": "array", "items": card, "minItems": 1, "maxItems": most}})
 
 
@@ -46,6 +50,13 @@ def as_markdown(cards: Iterable[Card]) -> str:
         f"**{' '.join(card.question.split())}**\n\n{card.answer}\n\n> {' '.join(card.quote.split())}"
         for card in cards
     )
+
+
+def _quotable(page_text: str) -> list[str]:
+    """Sentences and bullets. Strict schemas allow no quotation mark or backslash in a choice."""
+    pieces = re.split(rf'{SENTENCE_END}|\n(?![a-z])|["\\]', page_text)
+    quotes = (" ".join(piece.split()).lstrip("-*•▶►▪●# ") for piece in pieces)
+    return list(dict.fromkeys(q for q in quotes if len(words(q)) >= 4 and len(q) <= 300))
 
 
 def _strict_object(properties: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from pagegloss.tasks.templates import CHINESE_TEMPLATES, ENGLISH, spoken_name, t
 from pagegloss.tasks.text import estimate_tokens
 
 # Raise this when a change to the checks or to repair should discard stored notes.
-_REVISION = 2
+_REVISION = 3
+_REPEATED_PROMPT = 400  # characters: a longer prompt is sent only in the prefix that pages share
 _IMAGE_COPY_TOKENS = 1536  # room for a page whose length cannot be told from its text
 
 
@@ -67,11 +68,12 @@ def system_message(task: str, options: JobOptions) -> str:
     )
 
 
-def page_block(page: PageContent, language: str) -> str:
+def page_block(page: PageContent, language: str, *, quoted: bool = False) -> str:
     templates = templates_for(language)
     context = templates.context.format(context=page.context) if page.context else ""
     text = page.text.strip()
-    return paragraphs(context, templates.page.format(text=text) if text else templates.image_only)
+    frame = templates.quoted_page if quoted else templates.page
+    return paragraphs(context, frame.format(text=text) if text else templates.image_only)
 
 
 def page_request(
@@ -81,10 +83,11 @@ def page_request(
     if SPECS[task].growth:
         page = replace(page, context="")  # it would end up in the copy
     terms = terms_in(page.text, options.glossary) if task == "translate" else []
+    repeated = options.prompt if options.prompt and len(options.prompt) <= _REPEATED_PROMPT else ""
     user = paragraphs(
         templates.glossary.format(terms="\n".join(f"{a} = {b}" for a, b in terms)) if terms else "",
-        page_block(page, options.language),
-        templates.cue[task].format(language=spoken_name(options.language)),
+        page_block(page, options.language, quoted=task == "prompt"),
+        templates.cue[task].format(language=spoken_name(options.language), prompt=repeated),
         instruction or "",
     )
     messages = (Message("system", system_message(task, options)), Message("user", user))

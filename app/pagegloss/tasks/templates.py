@@ -14,6 +14,8 @@ class Templates:
     # Small models follow what they read last, so each task is named again after the page.
     cue: dict[str, str]
     page: str
+    # Tags end notes soonest, but lead a small model to answer an open-ended prompt in XML.
+    quoted_page: str
     context: str
     image_only: str
     glossary: str
@@ -38,8 +40,8 @@ ENGLISH = Templates(
             "layout. Reply with the translation only."
         ),
         "transcribe": (
-            "You transcribe pages to Markdown. Copy every word and number in its own language. Use # for "
-            "headings, - for lists, | for tables and $ for maths. Reply with the transcription only."
+            "You copy pages exactly, as Markdown. Keep every word and number, in its own language, "
+            "and add nothing."
         ),
         "flashcards": (
             "You write up to {cards} flashcards on a page, as JSON. Each card has a quote copied exactly "
@@ -63,12 +65,13 @@ ENGLISH = Templates(
         "explain": "Explain this page in one short paragraph.",
         "summarize": "Summarize this page in one or two sentences.",
         "translate": "Translate this page into {language}.",
-        "transcribe": "Copy this page as Markdown.",
+        "transcribe": "Copy the text of the page.",
         "flashcards": "Write the flashcards.",
-        "prompt": "",
-        "overview": "Write the overview, citing pages.",
+        "prompt": "{prompt}",
+        "overview": "List the main topics, one short line each.",
     },
     page="<page>\n{text}\n</page>",
+    quoted_page='Page:\n"""\n{text}\n"""',
     context="Background only, from nearby pages:\n{context}",
     image_only="The page is in the image.",
     glossary="Translate these terms as given:\n{terms}",
@@ -121,10 +124,11 @@ CHINESE_TEMPLATES = Templates(
         "translate": "请把这一页译成{language}。",
         "transcribe": "请把这一页照录为 Markdown。",
         "flashcards": "请写出卡片。",
-        "prompt": "",
+        "prompt": "{prompt}",
         "overview": "请写出概览，并注明页码。",
     },
     page="<page>\n{text}\n</page>",
+    quoted_page='页面：\n"""\n{text}\n"""',
     context="相邻页面的内容，仅供参考：\n{context}",
     image_only="页面见图片。",
     glossary="以下术语按给定译法翻译：\n{terms}",

@@ -71,6 +71,8 @@ def _plausible(text: str, start: int, end: int, after: str, english: bool) -> Ca
     if not is_word(before):
         if (close or sounds_alike(before, after)) and is_word(after):
             return Candidate(start, end, after, Kind.NON_WORD, min(cost, 3.0), True)
+    elif re.search("['’]", before + after) and before.count(" ") != after.count(" "):
+        return None  # "it is" for "it's" is a matter of style
     elif is_word(after) and (cost <= 0.5 or sounds_alike(before, after)):
         return Candidate(start, end, after, Kind.REAL_WORD, min(cost, 1.0), True)
     return None

@@ -12,7 +12,7 @@ from pagegloss.tasks.flags import Flag
 from pagegloss.tasks.languages import CHINESE, in_other_script
 from pagegloss.tasks.prompts import sampled
 from pagegloss.tasks.repair import alignment, guard, lexicon, misreadings
-from pagegloss.tasks.repair.candidates import Candidate
+from pagegloss.tasks.repair.candidates import Candidate, Kind
 from pagegloss.tasks.repair.edits import Repair, apply_edits
 from pagegloss.tasks.templates import ENGLISH, templates_for
 from pagegloss.tasks.text import HAN, estimate_tokens, split_text
@@ -21,6 +21,7 @@ _DEFAULTS = JobOptions(task="repair")
 _PASSAGE = 700  # characters: small models lose their place in more
 _LEAST_PASSAGE = 40
 _CONTEXT = 240
+_SPEECH_CAUTION = -1.0  # people say unlikely things, so a likelier wording proves less
 
 
 def repair_request(text: str, context: str | None, options: JobOptions) -> Request:
@@ -108,7 +109,12 @@ class _Repairer:
         proposed = list(alignment.proposals(text, reply, english))
         if not english:
             return proposed, 0.0
-        return [*misreadings.suggest(text), *proposed], misreadings.damage(text)
+        suggested = list(misreadings.suggest(text))
+        if re.fullmatch(r"[a-z'\s]*", text):
+            # Bare words come from a speech recogniser, which does not misspell: an odd one is a name.
+            slips = [one for one in suggested if one.kind is Kind.NON_WORD and one.cost <= 0.5]
+            return [*(one for one in slips if lexicon.commonness(one.after) > -9), *proposed], _SPEECH_CAUTION
+        return [*suggested, *proposed], misreadings.damage(text)
 
 
 def _is_english(text: str) -> bool:
