@@ -36,7 +36,7 @@ def test_only_the_pages_in_flight_are_asked_again(server, tmp_path, how, exit_co
         server.wait_until(lambda: len(server.requests) == 5 + LIMIT)
         children = psutil.Process(running.pid).children(recursive=True)
         running.send_signal(getattr(signal, how))
-        assert running.wait() == exit_code
+        assert running.wait(60) == exit_code
         assert_gone(server, children)
         assert "Traceback" not in running.stderr.read()
     server.release()

@@ -58,7 +58,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for request in (signal.SIGINT, signal.SIGTERM):  # a script's background job starts with SIGINT ignored
+        signal.signal(request, signal.default_int_handler)
     try:
         sys.exit(pagegloss.main(prog_name="pagegloss", standalone_mode=False))
     except click.ClickException as error:
