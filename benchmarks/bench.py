@@ -34,7 +34,12 @@ class Bench:
     def sweep(self) -> dict[int, float]:
         """Seconds by slot count. The default of 4 and 1 are contenders of their own."""
         return self.kept(
-            "sweep", lambda: {slots: self.served(self.prompts, slots).seconds for slots in SWEEP}
+            "sweep",
+            lambda: {
+                slots: self.served(self.prompts, slots).seconds
+                for slots in SWEEP
+                if slots <= len(self.prompts)
+            },
         )
 
     @property

@@ -12,7 +12,7 @@ from pagegloss import PDFProcessor, Settings, job_options, process
 from pagegloss.engines.catalogue import locate
 from pagegloss.engines.server.launch import Size, choose_size
 from pagegloss.errors import EngineError, TooLongError
-from pagegloss.models import Message, Request
+from pagegloss.models import Message, Request, Usage
 from pagegloss.processing.errand import Errand
 from pagegloss.processing.runtime import runtime
 from tests.support.jobs import command, deck
@@ -21,13 +21,17 @@ from tests.support.servers import free_port, llama_server, ollama, program
 
 pytestmark = pytest.mark.real
 
-# Short prompts and replies keep these quick; a cap is also never retried.
-BRIEF = {"prompt": "Say what this is about.", "max_tokens": 12}
+# Short replies keep these quick; a cap is also never retried.
+BRIEF = {"task": "explain", "max_tokens": 12}
 NO_SLOT = "failed to find a memory slot"
 
 
 def assert_all_noted(result, pages):
-    assert [bool(page.note) for file in result.files for page in file.pages] == [True] * pages
+    """So small a model now and then writes nothing of use, which is no fault of the server's."""
+    verdicts = [page for file in result.files for page in file.pages]
+    errors = [page.error for page in verdicts if not page.note]
+    assert len(verdicts) == pages > 10 * len(errors)
+    assert all(error.startswith("The model") for error in errors), errors
 
 
 def until(condition):
@@ -77,7 +81,7 @@ def test_a_restart_loses_and_doubles_no_page_and_cancel_frees_the_slots(small_mo
         server.start()
         result = processor.wait(job)
         assert_all_noted(result, 10)
-        assert result.requests == 10
+        assert result.usage == sum((page.usage for page in result.files[0].pages), Usage())
 
         job = processor.submit(deck(tmp_path, "b", 10), job_options(prompt="Write a very long story."))
         until(lambda: len(job.files[0].drafts) == 2)

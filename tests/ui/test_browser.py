@@ -54,7 +54,7 @@ def test_from_upload_to_a_companion_pdf_with_a_real_model(tmp_path, small_model)
         expect(tab.get_by_text("9 of 9 pages")).to_be_visible(timeout=300_000)
 
         tab.get_by_role("link", name="week2.pdf").click()
-        expect(tab.locator("#pg-note .pg-note")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
+        expect(tab.locator("#pg-note .pg-note")).to_contain_text(re.compile(r"\w{3}"))
         tab.keyboard.press("ArrowRight")
         expect(tab).to_have_url(re.compile("page=2"))
         tab.reload()

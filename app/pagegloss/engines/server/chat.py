@@ -59,8 +59,8 @@ class Chat:
         finish = _FINISHES.get((self.finish or "").partition(":")[0].lower())
         if finish is None:
             raise self.failure(f"The reply ended with {self.finish or 'no finish reason'}.")
-        # A reply that ran out while reasoning needs more room, not the same request again.
-        if finish == "stop" and not "".join(self._pieces).strip():
+        # A model that ended at once, or ran out while reasoning, would do the same again: tasks vary those.
+        if finish == "stop" and self.usage.completion_tokens > 1 and not "".join(self._pieces).strip():
             raise self.failure("The reply has no text.")
         return self._reply(finish, began)
 

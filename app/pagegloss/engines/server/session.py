@@ -22,6 +22,8 @@ _UNKNOWN_CONTEXT = 32768  # a server that has less says so, and the text is then
 _HANGUP_POLLS, _HANGUP_POLL_S = 25, 0.05  # llama-server looks for hang-ups once a second
 OTHER_CLIENT_S = 60  # for so long, an overflow with only one request of ours is blamed on another client
 _LONGEST_RATE_LIMIT_S = 1800
+_CROWD = 16  # requests in flight, beyond which further ones are spaced out
+_SPACING_S = 0.012  # about the time that this process spends on one request
 
 
 class Session:
@@ -43,6 +45,7 @@ class Session:
         )
         self._counts: WeakKeyDictionary[Request, int] = WeakKeyDictionary()
         self.answers_as: str | None = server.model  # the model that the latest reply named
+        self._turn_at = 0.0
         self._refused_since: float | None = None
 
     async def count(self, request: Request) -> int:
@@ -65,6 +68,7 @@ class Session:
                 "Give it a larger one.",
             )
         async with self.budget.reserve(tokens) as reservation:
+            await self._take_turn()
             charge = self._quota.charge(tokens)
             body = self.dialect.body(request)
             try:
@@ -86,6 +90,13 @@ class Session:
         self._refused_since, self.answers_as = None, chat.model
         self.budget.succeeded()
         return reply
+
+    async def _take_turn(self) -> None:
+        """Requests sent together end together, and each then holds its permit while all are parsed."""
+        if len(self._silence.chats) >= _CROWD:
+            now = time.monotonic()
+            self._turn_at = max(now, self._turn_at + _SPACING_S)
+            await asyncio.sleep(self._turn_at - now)
 
     def _learn(self, fault: Fault, chat: Chat, reservation: Reservation) -> PageglossError | Fault:
         waited = 0.0
