@@ -243,3 +243,12 @@ def test_a_password_is_needed_each_time_and_never_stored(server, tmp_path):
     stored = b"".join(file.read_bytes() for file in (tmp_path / "library").rglob("*") if file.is_file())
     assert b"MARKa_1" in stored
     assert b"open-sesame" not in stored
+
+
+def test_time_left_counts_pages_that_are_half_written(server, tmp_path):
+    server.fault = lambda seen: "stall" if seen.number else None
+    processor = PDFProcessor(server.settings(concurrency=24))
+    job = processor.submit(deck(tmp_path, "a", 24))
+    server.wait_until(lambda: job.progress().settled == 1 and job.meter.streamed_tokens == 23 * 3)
+    # One reply of 23 tokens is done, and 23 have 3 tokens each: 4 pages' work, with 20 to go.
+    assert 5 * job.meter.busy_s <= job.progress().seconds_left <= 5 * job.meter.busy_s

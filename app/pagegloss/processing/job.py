@@ -97,7 +97,6 @@ class Job:
     def progress(self) -> Progress:
         pages = Counter(state for file in self.files for state in list(file.states.values()))
         left = pages["waiting"] + pages["writing"]
-        timed = self.state == "running" and self.settled_this_run and self.meter.requests
         connection = self.connection
         notice = self.notice or (connection.notice if connection else None)
         return Progress(
@@ -106,7 +105,7 @@ class Job:
             settled=pages.total() - left,
             total=pages.total(),
             tokens_per_s=self.meter.tokens_per_s,
-            seconds_left=left * self.meter.busy_s / self.settled_this_run if timed else None,
+            seconds_left=self._seconds_left(left, pages["writing"]),
             cost=self.meter.cost,
             notice=None if self._ended.is_set() else notice,
             warnings=(*(connection.warnings if connection else ()), *self._export_warnings()),
@@ -119,6 +118,14 @@ class Job:
     @property
     def winding_down(self) -> bool:
         return self.state != "running" or self.error is not None
+
+    def _seconds_left(self, left: int, writing: int) -> float | None:
+        meter = self.meter
+        if self.state != "running" or not (self.settled_this_run and meter.usage.completion_tokens):
+            return None
+        # A batch's pages finish together, so those being written count for the part that has streamed.
+        partly = min(0.9 * writing, meter.streamed_tokens * meter.requests / meter.usage.completion_tokens)
+        return (left - partly) * meter.busy_s / (self.settled_this_run + partly)
 
     def _export_warnings(self) -> list[str]:
         encrypted = [file.source.name for file in self.files if file.document and file.document.encrypted]
