@@ -22,10 +22,11 @@ def loops(text, source=""):
         "模型会重复。" * 30,
         "".join(f"{n}. The agent takes an action in each state.\n" for n in range(1, 9)),
         "".join(f"Point {n * n}. The value of a state is its expected return. " for n in range(9)),
+        "".join(f"Step {n * n}. The sum runs over P(s|a) for each state in the set. " for n in range(9)),
         "." * 2000,
         "| a | b |\n" * 60,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_loops(text):
     assert loops(text)
@@ -38,8 +39,9 @@ def test_loops(text):
         "| a | b |\n" + "|---" * 20 + "|\n" + "| yes | yes |\n" * 8,
         "0 & 0 & 0 & 0 \\\\\n" * 8,
         "".join(f"| run {n} | 0.5 | passed |\n" for n in range(60)),
+        "".join(f"|{n}|x|\n|the value of a state is its expected return|y|\n" for n in range(5)),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_leaders_and_tables_are_not_loops(text):
     assert not loops(text)

@@ -6,7 +6,7 @@ _TAG = r"(?:think|thinking|reasoning)"
 _CLOSING = re.compile(rf"</{_TAG}>", re.IGNORECASE)
 _OPENING = re.compile(rf"\s*<{_TAG}>", re.IGNORECASE)
 _FENCE = re.compile(r"(`{3,})[ \t]*(markdown|md|text|plaintext|json|)[ \t]*\n(.*?)(\n?\1)?", re.DOTALL | re.I)
-_PAGE_TAG = re.compile(r"\A<page>\s*|\s*</page>\Z")
+_PAGE_TAG = re.compile(r"\A<page>\s*|\s*</?page>\Z")
 
 
 def has_reasoning(reply: str) -> bool:

@@ -13,6 +13,7 @@ _TIMES = 3
 _TABLE_TIMES = 12
 _MIN_SENTENCE_WORDS = 7
 _LIST_NUMBER = re.compile(r"^[ \t*#]*\d+[.)、]", re.MULTILINE)
+_TABLE_ROW = re.compile(r"\s*\||.* \| ")  # a bar without spaces is maths, as in P(a|b)
 _SENTENCE = re.compile(rf"(?:{SENTENCE_END}|\n)\s*")
 
 
@@ -63,7 +64,7 @@ class LoopFinder:
         for end in _SENTENCE.finditer(text):
             sentence = text[position : end.start()]
             key = words(sentence)
-            if sum(word.isalpha() for word in key) >= _MIN_SENTENCE_WORDS and "|" not in sentence:
+            if sum(word.isalpha() for word in key) >= _MIN_SENTENCE_WORDS and not _TABLE_ROW.match(sentence):
                 seen = starts.setdefault("".join(key), [])
                 seen.append(position)
                 if len(seen) >= _TIMES and len(seen) > max(

@@ -23,10 +23,11 @@ class TaskSpec:
     temperature: float = 0.0
     words: int = 0  # the length asked for, well inside the budget so that notes end by themselves
     growth: float = 0.0
+    repeat_penalty: float = 1.0  # only for free prose, where a loop costs a whole second attempt
 
 
 SPECS = {
-    "explain": TaskSpec(448, words=120),
+    "explain": TaskSpec(448, words=120, repeat_penalty=1.1),
     "summarize": TaskSpec(224, words=50),
     "translate": TaskSpec(64, growth=2.0),
     "transcribe": TaskSpec(64, growth=1.3),
@@ -103,7 +104,7 @@ def sampled(
     if spec.growth and image:
         budget = max(budget, _IMAGE_COPY_TOKENS)
     temperature = spec.temperature if options.temperature is None else options.temperature
-    return Request(messages, options.max_tokens or budget, temperature, image=image)
+    return Request(messages, options.max_tokens or budget, temperature, spec.repeat_penalty, image=image)
 
 
 def paragraphs(*parts: str) -> str:
