@@ -1,11 +1,13 @@
 """Reading the text files that people type, and writing files that are never seen half done."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from charset_normalizer import from_bytes
 
 from pagegloss.errors import InputError, StorageError
@@ -43,7 +45,7 @@ def for_mupdf(path: Path) -> dict[str, str | bytes]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = path.with_name(f".pagegloss-{os.getpid()}-{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -58,3 +60,12 @@ def replacing(path: Path) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror or error}.",
             "Check that the folder is writable and the disk has room.",
         ) from error
+
+
+def sweep_scratch(folder: Path) -> None:
+    """Delete what `replacing` left here in processes that were killed."""
+    for path in folder.glob(".pagegloss-*.part"):
+        writer = re.fullmatch(r"\.pagegloss-(\d{1,9})-\w{32}\.part", path.name)
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):
+                path.unlink()

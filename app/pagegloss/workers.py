@@ -44,13 +44,15 @@ class _Worker:
         self._pool: Any = None
 
     def call(self, task: tuple[Any, ...], timeout_s: float, give_up: Callable[[], bool]) -> Any:
-        try:
-            future = self._submit(task, timeout_s)
-            self._watch(future, timeout_s, give_up)
-            return future.result()
-        except BrokenExecutor as error:
-            self.kill()
-            raise WorkerError("The worker process crashed.") from error
+        # The first crash may be no fault of this call: a system that is short of memory kills at will.
+        for _ in range(2):
+            try:
+                future = self._submit(task, timeout_s)
+                self._watch(future, timeout_s, give_up)
+                return future.result()
+            except BrokenExecutor:
+                self.kill()
+        raise WorkerError("The worker process crashed.")
 
     def kill(self) -> None:
         pool, self._pool = self._pool, None
@@ -60,15 +62,12 @@ class _Worker:
     def _submit(self, task: tuple[Any, ...], timeout_s: float) -> Future[Any]:
         from loky import ProcessPoolExecutor
 
-        # A process that died between calls is no fault of this call.
-        with suppress(BrokenExecutor):
-            if self._pool is not None:
-                return self._pool.submit(_call, timeout_s, *task)  # type: ignore[no-any-return]
-        # loky warns whenever it replaces an idle or swollen process, which is routine here.
-        warnings.filterwarnings("ignore", category=UserWarning, module=r"loky\.process_executor")
-        self._pool = ProcessPoolExecutor(
-            1, timeout=_IDLE_S, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
-        )
+        if self._pool is None:
+            # loky warns whenever it replaces an idle or swollen process, which is routine here.
+            warnings.filterwarnings("ignore", category=UserWarning, module=r"loky\.process_executor")
+            self._pool = ProcessPoolExecutor(
+                1, timeout=_IDLE_S, initializer=_start, initargs=(os.getpid(),), env=_ENVIRONMENT
+            )
         return self._pool.submit(_call, timeout_s, *task)  # type: ignore[no-any-return]
 
     def _watch(self, future: Future[Any], timeout_s: float, give_up: Callable[[], bool]) -> None:
@@ -127,7 +126,7 @@ async def run_in_worker(function: Callable[..., T], *args: Any, timeout_s: float
     """Call `function(*args)` in another process. Lanes never wait for each other.
 
     `timeout_s` starts when the call's turn comes. A PageglossError comes back as itself; any other
-    exception, a crash, a time-out or too much memory is a WorkerError for this call alone.
+    exception, a second crash, a time-out or too much memory is a WorkerError for this call alone.
     """
     result: T = await _lanes.setdefault(lane, _Lane(lane)).run((Path.cwd(), function, args), timeout_s)
     return result
@@ -140,14 +139,18 @@ def shutdown_workers() -> None:
         _lanes.popitem()[1].close()
 
 
+def die_with_parent() -> None:
+    """On Linux, has the kernel end this process when its parent ends."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def _start(parent_pid: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     silence = os.open(os.devnull, os.O_WRONLY)
     os.dup2(silence, 1)
     os.dup2(silence, 2)
-    if sys.platform == "linux":
-        # The kernel ends even a worker that hangs in native code, where the thread below cannot run.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()  # even when hung in native code, where the thread below cannot run
     threading.Thread(target=_exit_after, args=(parent_pid,), daemon=True).start()
 
 

@@ -59,6 +59,7 @@ def test_a_note_may_repeat_what_its_page_repeats():
     [
         ("thinking</think>\n\nNote", "Note"),
         ("Note</think>", "Note"),
+        ("<page>\nNote\n<page>", "Note"),
         ("```\nNote\n```", "Note"),
         ("```markdown\nA\n```py\nx\n```\nB\n```", "A\n```py\nx\n```\nB"),
         ("```python\nx\n```", None),

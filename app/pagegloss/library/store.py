@@ -1,5 +1,6 @@
 """The library's queries."""
 
+import filecmp
 import json
 import shutil
 import time
@@ -11,7 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from pagegloss.errors import InputError
-from pagegloss.files import replacing
+from pagegloss.files import replacing, sweep_scratch
 from pagegloss.library import search
 from pagegloss.library.database import Database
 from pagegloss.library.records import Document, Edition, Hit, SavedJob, digest
@@ -31,12 +32,13 @@ class Library:
         self.home = home
         self._database = Database(home / "library.sqlite3")
         self._rows = self._database.rows
+        sweep_scratch(home / "documents")
 
     # Documents
 
     def add_document(self, key: str, source: Path, name: str, page_count: int, encrypted: bool) -> Document:
         copy = self._copy_of(key)
-        if not copy.exists():
+        if not (copy.exists() and filecmp.cmp(source, copy, shallow=False)):  # a damaged copy is mended
             with replacing(copy) as scratch:
                 shutil.copyfile(source, scratch)
         self._rows(

@@ -7,6 +7,7 @@ from pathlib import Path
 from pagegloss import __version__
 from pagegloss.errors import StorageError, WorkerError
 from pagegloss.export import Style, write_export
+from pagegloss.files import sweep_scratch
 from pagegloss.library import digest
 from pagegloss.models import DocumentNotes, Facts, Format, TaskName
 from pagegloss.workers import run_in_worker
@@ -62,6 +63,8 @@ async def export_notes(
                 endings = [str(path.relative_to(output.folder)).removeprefix(stem) for path in paths]
                 facts.remember(key, {"endings": endings, "stamp": _stamp(recipe, paths)})
         written += paths
+    for folder in {path.parent for path in written}:
+        sweep_scratch(folder)
     return written
 
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from pagegloss.engines.catalogue import ModelFiles
-from pagegloss.engines.llamacpp.child import Child
+from pagegloss.engines.llamacpp.child import Child, Listener
 from pagegloss.engines.llamacpp.locator import Locator
 from pagegloss.engines.llamacpp.protocol import Count, Generate, Inspect, Load, Report, Score
 from pagegloss.errors import EngineError, TransientError
 from pagegloss.models import Capacity, ModelInfo, Notice, Notify, Reply, Request, TextListener
 
 _SHUT_DOWN = "The engine was shut down before the request could start."
+_SHORT_OF_MEMORY = "Memory seems short, so fewer pages are written at once."
 
 
 @dataclass(frozen=True)
@@ -98,32 +99,41 @@ class EmbeddedEngine:
             return self._loaded
 
     async def _start(self, files: ModelFiles, notify: Notify) -> _Loaded:
-        layers = 0 if self._gpu_failure else self._n_gpu_layers
-        command = Load(files.path, files.projector, self._n_ctx, layers, self._verbose)
-        child = self._child = await Child.start(self._verbose)
-        gpus: list[str] = []
-        loading = asyncio.create_task(child.call(command, gpus.append))
-        try:
-            # Shielded, because a load cannot be stopped politely: a cancel ends the process instead.
-            return _Loaded(child, await asyncio.shield(loading))
-        except asyncio.CancelledError:
-            loading.cancel()
-            await child.close()
-            raise
-        except (EngineError, TransientError) as error:
-            await child.close()
-            if self._child is not child:
-                raise TransientError(_SHUT_DOWN) from None
-            if not gpus:
-                raise EngineError(error.cause, error.remedy) from None
-            failure = f"The model did not load on {gpus[0]}. {error.cause}"
-        # A failing GPU driver often aborts its process, so the CPU gets a new one.
-        self._gpu_failure = failure
-        try:
-            loaded = await self._start(files, notify)
-        except EngineError:
-            self._gpu_failure = None  # the fault was not the GPU's
-            raise
-        remedy = "Using the CPU. Set LLAMA_N_GPU_LAYERS to put only some layers on the GPU."
-        notify(Notice(f"{failure} {remedy}", warning=True))
-        return loaded
+        """Tries the GPU, then the CPU, then a small cache: each in a new process, as a failure may abort."""
+        gpu_failure, frugal = self._gpu_failure, False
+        while True:
+            layers = 0 if gpu_failure else self._n_gpu_layers
+            command = Load(files.path, files.projector, self._n_ctx, layers, self._verbose, frugal)
+            child = self._child = await Child.start(self._verbose)
+            gpus: list[str] = []
+            try:
+                capacity = await _load(child, command, gpus.append)
+                break
+            except (EngineError, TransientError) as error:
+                if self._child is not child:
+                    raise TransientError(_SHUT_DOWN) from None
+                if frugal:
+                    raise EngineError(error.cause, error.remedy) from None
+                if gpus:
+                    gpu_failure = f"The model did not load on {gpus[0]}. {error.cause}"
+                else:
+                    frugal = True  # free memory does not show every limit that a process is under
+        if gpu_failure != self._gpu_failure:
+            self._gpu_failure = gpu_failure
+            remedy = "Using the CPU. Set LLAMA_N_GPU_LAYERS to put only some layers on the GPU."
+            notify(Notice(f"{gpu_failure} {remedy}", warning=True))
+        if frugal:
+            notify(Notice(_SHORT_OF_MEMORY, warning=True))
+        return _Loaded(child, capacity)
+
+
+async def _load(child: Child, command: Load, on_gpu: Listener) -> Capacity:
+    loading = asyncio.create_task(child.call(command, on_gpu))
+    try:
+        # Shielded, because a load cannot be stopped politely: a cancel ends the process instead.
+        capacity: Capacity = await asyncio.shield(loading)
+    except BaseException:
+        loading.cancel()
+        await child.close()
+        raise
+    return capacity

@@ -10,6 +10,7 @@ _CONTEXT_TOKENS = 8192  # a dense paper page and its translation
 _CELLS_A_SEQUENCE = 768  # a slide and the room for its note
 _CACHE_SHARE = 0.4  # of the memory that is free once the weights are loaded
 _LEAST_BUDGET = 400_000_000  # a system that shows nothing free can still find this much
+_FRUGAL_BUDGET = 100_000_000
 _PAGE = 256  # llama.cpp rounds the cache up to this many cells
 
 
@@ -29,8 +30,10 @@ class Layout:
     why: str
 
 
-def plan(shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu: bool) -> Layout:
-    budget = max(free_bytes * _CACHE_SHARE, _LEAST_BUDGET)
+def plan(
+    shape: Shape, *, n_ctx: int | None, free_bytes: int, threads: int, gpu: bool, frugal: bool = False
+) -> Layout:
+    budget = _FRUGAL_BUDGET if frugal else max(free_bytes * _CACHE_SHARE, _LEAST_BUDGET)
     most = 64 if gpu else 32
     # Half the budget at most goes to recurrent states, of which there is one more for every two sequences.
     sequences = max(1, min(most, int(budget / 3 / max(1, shape.sequence_bytes))))

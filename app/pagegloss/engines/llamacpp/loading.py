@@ -46,7 +46,14 @@ def load(command: Load, on_gpu: Callable[[str], None]) -> Loaded:
     else:
         # Counted from before the load: mapped weights still show as free memory afterwards.
         free_bytes -= sum(path.stat().st_size for path in (command.path, command.projector) if path)
-    layout = plan(shape, n_ctx=command.n_ctx, free_bytes=free_bytes, threads=threads, gpu=bool(gpu))
+    layout = plan(
+        shape,
+        n_ctx=command.n_ctx,
+        free_bytes=free_bytes,
+        threads=threads,
+        gpu=bool(gpu),
+        frugal=command.frugal,
+    )
     limits = layout.limits
     context = native.Context(
         model,

@@ -18,6 +18,7 @@ class Load:
     n_ctx: int | None
     n_gpu_layers: int
     verbose: bool
+    frugal: bool  # with a small cache, whatever memory seems free
 
 
 @dataclass(frozen=True)

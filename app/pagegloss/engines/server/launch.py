@@ -1,9 +1,7 @@
 """Starting a llama-server whose slots and context suit the model and this machine."""
 
-import ctypes
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -21,12 +19,12 @@ from pagegloss.config import Settings
 from pagegloss.engines.catalogue import ModelFiles
 from pagegloss.engines.llamacpp.machine import free_memory, usable_cores
 from pagegloss.errors import EngineError, UsageError
+from pagegloss.workers import die_with_parent
 
 # Never four, which a client has to take for the default's shared pool.
 _SLOT_COUNTS = (16, 12, 8, 6, 3, 2, 1)
 _SLOT_TOKENS = 4096
 _CACHE_SHARE = 0.4  # of the memory that is free once the weights are loaded
-_PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def running(command: list[str], port: int, log: Path) -> Iterator["subprocess.Po
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         raise UsageError(f"Port {port} is taken.", "Choose another with --port.") from error
-    tie = _die_with_parent if sys.platform == "linux" else None
+    tie = die_with_parent if sys.platform == "linux" else None
     with (
         log.open("wb") as output,
         subprocess.Popen(
@@ -114,10 +112,6 @@ def stopped(log: Path) -> EngineError:
     return EngineError(
         os.linesep.join(["llama-server stopped:", *last_lines, ""]), f"Its whole log is {log}."
     )
-
-
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _healthy(port: int) -> bool:
