@@ -306,3 +306,15 @@ def test_a_source_that_is_no_pdf_or_too_short_is_refused(tmp_path):
     for source in ("source.pdf", "missing.pdf"):
         with pytest.raises(InputError, match=r"deck\.pdf"):
             write_export("pdf", tmp_path / source, notes_of("one"), tmp_path, "deck", Style(), None)
+
+
+def test_notes_typeset_in_several_runs_stay_with_their_pages(tmp_path, monkeypatch):
+    monkeypatch.setattr("pagegloss.export.panels._NOTES_A_RUN", 2)
+    notes = ["Note1", "Note2", "Note3 " + "word " * 900, "Note4 [link](https://example.org)", "Note5"]
+    with pymupdf.open(export("pdf", tmp_path, notes_of(*notes, overview="Gist"))) as document:
+        texts = [page.get_text() for page in document]
+        assert [link["uri"] for link in document[-2].get_links()] == ["https://example.org"]
+    assert "Gist" in texts[0]
+    assert ["continued" in text for text in texts if "Slide3" in text][:2] == [False, True]
+    for number in range(1, 6):
+        assert f"Note{number}" in next(text for text in texts if f"Slide{number}" in text)

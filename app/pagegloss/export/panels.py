@@ -1,4 +1,4 @@
-"""Typesets every note in one Typst run, so that each font is subset once."""
+"""Typesets many notes in one Typst run, so that each font is subset once for them all."""
 
 import math
 import re
@@ -6,15 +6,18 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pymupdf
 import typst
+from pymupdf import mupdf
 
 from pagegloss.export.fonts import provide_fonts
 from pagegloss.export.job import Style
 from pagegloss.export.note import Node, as_source, parse
+from pagegloss.export.sheets import Typeset
 from pagegloss.export.syntax import CJK
 from pagegloss.export.to_typst import to_typst, words
 from pagegloss.export.typst_math import string
@@ -27,6 +30,7 @@ _LEAST_WIDTH = 22
 _LEAST_HEIGHT = 16
 _WIDEST_COLUMN = 52
 _RUNS_CACHED = 10
+_NOTES_A_RUN = 1000  # Typst holds about 0.4 MB for each
 _LANGUAGES = (("ja", "[\u3040-\u30ff]"), ("ko", "[\uac00-\ud7af]"), ("zh", "[\u4e00-\u9fff]"))
 
 
@@ -51,20 +55,31 @@ def panel_size(page_width: float, page_height: float, style: Style) -> tuple[flo
     return max(width, _LEAST_WIDTH * style.font_size), height, scale
 
 
-def typeset(panels: Sequence[Panel], credit: str, style: Style) -> tuple[Any, list[range]]:
-    """A PyMuPDF document, and the pages that each panel fills in it. Its last page says "continued"."""
-    # It shares one line with the title.
+def typeset(panels: Sequence[Panel], credit: str, style: Style) -> list[Typeset]:
+    # The credit shares one line with the title.
     fits = int(2.2 * (min(panel.width for panel in panels) / style.font_size - _SIDE_MARGINS - 8.5))
     if len(credit) > fits:
         credit = f"{credit[: fits // 2]}…{credit[-fits // 2 :]}"
     settings = f"#let (size,pitch,credit) = ({style.font_size}pt,{style.line_spacing},{string(credit)})\n"
+    typeset_panels = []
+    for first in range(0, len(panels), _NOTES_A_RUN):
+        document = pymupdf.open(stream=_compile_all(panels[first : first + _NOTES_A_RUN], style, settings))
+        pdf = mupdf.pdf_specifics(document.this)
+        *pages, continued = (mupdf.pdf_lookup_page_obj(pdf, index) for index in range(len(document)))
+        starts = [page - 1 for _, _, page in document.get_toc()]
+        typeset_panels += [
+            Typeset(document, pages[start:stop], continued) for start, stop in pairwise([*starts, len(pages)])
+        ]
+    return typeset_panels
+
+
+def _compile_all(panels: Sequence[Panel], style: Style, settings: str) -> Any:
     try:
-        pdf = _compile(settings, "\n".join(_markup(panel, style) for panel in panels))
+        return _compile(settings, "\n".join(_markup(panel, style) for panel in panels))
     except typst.TypstError:
-        pdf = _compile(settings, "\n".join(_markup_that_compiles(panel, style, settings) for panel in panels))
-    document = pymupdf.open(stream=pdf)
-    starts = [page - 1 for _, _, page in document.get_toc()]
-    return document, list(map(range, starts, [*starts[1:], document.page_count - 1]))
+        return _compile(
+            settings, "\n".join(_markup_that_compiles(panel, style, settings) for panel in panels)
+        )
 
 
 def _compile(settings: str, body: str) -> Any:

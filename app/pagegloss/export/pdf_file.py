@@ -27,14 +27,15 @@ def write(job: ExportJob, target: Path) -> list[Path]:
             first, (view, _) = panels[0], geometry(pages[notes.pages[0].page])
             width = first.width + view.width / first.scale
             panels.append(replace(first, title="Overview", markdown=notes.overview, remark=None, width=width))
-        typeset_panels, spans = typeset(panels, wording.credit(notes), job.style)
+        typeset_notes = typeset(panels, wording.credit(notes), job.style)
 
-        binder = Binder(document, typeset_panels)
+        binder = Binder(document)
         kept = dict.fromkeys(note.page for note in notes.pages)
         navigation.mend_destinations(binder, pages, kept)
-        sheets = [(binder.alone(n, panels[-1].scale), 0) for n in spans[-1] if notes.overview]
-        for page, panel, span in zip(kept, panels, spans, strict=False):
-            sheets += [(sheet, page) for sheet in binder.beside(pages[page], span, panel.scale)]
+        overview = binder.alone(typeset_notes[-1], panels[-1].scale) if notes.overview else []
+        sheets = [(sheet, 0) for sheet in overview]
+        for page, panel, typeset_note in zip(kept, panels, typeset_notes, strict=False):
+            sheets += [(sheet, page) for sheet in binder.beside(pages[page], typeset_note, panel.scale)]
         navigation.set_pages(binder, sheets)
         for page in pages.keys() - kept:
             # Named destinations and tags still refer to it, and would carry its content along.

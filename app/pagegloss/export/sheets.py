@@ -5,12 +5,13 @@ it stay right without being touched. PyMuPDF's own page calls are too slow or lo
 MuPDF's object calls.
 """
 
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import pymupdf
 from pymupdf import Matrix, Rect, mupdf
 
-get, put = mupdf.pdf_dict_gets, mupdf.pdf_dict_puts
+get, put, graft = mupdf.pdf_dict_gets, mupdf.pdf_dict_puts, mupdf.pdf_graft_mapped_object
 
 
 def items(array: Any) -> list[Any]:
@@ -58,14 +59,21 @@ def _numbers(values: Any) -> str:
     return " ".join(f"{value:.6f}" for value in values)
 
 
-class Binder:
-    """Puts pages of `panels` into `document`."""
+class Typeset(NamedTuple):
+    """One note, as page objects of another PyMuPDF document."""
 
-    def __init__(self, document: Any, panels: Any) -> None:
+    document: Any
+    pages: list[Any]
+    continued: Any  # the word to lay over each page but the first
+
+
+class Binder:
+    """Puts typeset notes into `document`."""
+
+    def __init__(self, document: Any) -> None:
         self.pdf = mupdf.pdf_specifics(document.this)
-        self._panels = mupdf.pdf_specifics(panels.this)
-        self._continued = mupdf.pdf_lookup_page_obj(self._panels, panels.page_count - 1)
-        self._grafts = mupdf.pdf_new_graft_map(self.pdf)
+        # One for each document of notes, so that its fonts are copied once.
+        self._grafts: dict[Any, Any] = defaultdict(lambda: mupdf.pdf_new_graft_map(self.pdf))
         self._closing = self._stream("\nQ Q Q Q\n")
 
     def parse(self, source: str) -> Any:
@@ -77,31 +85,30 @@ class Binder:
             mupdf.pdf_array_push(array, member)
         return array
 
-    def beside(self, page: Any, panel_pages: range, scale: float) -> list[Any]:
+    def beside(self, page: Any, note: Typeset, scale: float) -> list[Any]:
         """`page` with the first panel page at its right, then a copy of it for each further one."""
         view, to_page = geometry(page)
         self._confine_annotations(page, view * to_page)
-        sheets = [page, *(self._copy(page) for _ in panel_pages[1:])]
-        for sheet, panel_page in zip(sheets, panel_pages, strict=True):
-            self._draw(sheet, view, to_page, panel_page, scale, sheet is not page)
+        sheets = [page, *(self._copy(page) for _ in note.pages[1:])]
+        for index, sheet in enumerate(sheets):
+            self._draw(sheet, view, to_page, note, index, scale)
         return sheets
 
-    def alone(self, panel_page: int, scale: float) -> Any:
-        sheet = mupdf.pdf_add_object(self.pdf, self.parse("<</Type/Page/Rotate 0>>"))
-        height = geometry(mupdf.pdf_lookup_page_obj(self._panels, panel_page))[0].height * scale
-        self._draw(sheet, Rect(0, 0, 0, 0), Matrix(1, 0, 0, -1, 0, height), panel_page, scale, False)
-        return sheet
+    def alone(self, note: Typeset, scale: float) -> list[Any]:
+        sheets = [mupdf.pdf_add_object(self.pdf, self.parse("<</Type/Page/Rotate 0>>")) for _ in note.pages]
+        to_page = Matrix(1, 0, 0, -1, 0, geometry(note.pages[0])[0].height * scale)
+        for index, sheet in enumerate(sheets):
+            self._draw(sheet, Rect(0, 0, 0, 0), to_page, note, index, scale)
+        return sheets
 
-    def _draw(
-        self, sheet: Any, view: Rect, to_page: Matrix, panel_page: int, scale: float, is_continued: bool
-    ) -> None:
-        panel = mupdf.pdf_lookup_page_obj(self._panels, panel_page)
+    def _draw(self, sheet: Any, view: Rect, to_page: Matrix, note: Typeset, index: int, scale: float) -> None:
+        panel, grafts = note.pages[index], self._grafts[note.document]
         size = geometry(panel)[0]
         placement = Matrix(scale, 0, 0, -scale, view.x1, size.height * scale) * to_page
-        drawing = f"/{self._offer(panel, sheet)} Do"
-        if is_continued:
-            rise = size.height - geometry(self._continued)[0].height
-            drawing += f" 1 0 0 1 0 {rise:.3f} cm /{self._offer(self._continued, sheet)} Do"
+        drawing = f"/{self._offer(panel, sheet, grafts)} Do"
+        if index:
+            rise = size.height - geometry(note.continued)[0].height
+            drawing += f" 1 0 0 1 0 {rise:.3f} cm /{self._offer(note.continued, sheet, grafts)} Do"
 
         # The panel goes first and the clip is saved over again, in case the page's q and Q do not pair.
         crop = view * to_page
@@ -115,15 +122,15 @@ class Binder:
         put(sheet, "MediaBox", self.parse(f"[{_numbers(whole * to_page)}]"))
         for stale in ("CropBox", "TrimBox", "BleedBox", "ArtBox", "Thumb"):
             mupdf.pdf_dict_dels(sheet, stale)
-        if links := [self._link(link, placement) for link in items(get(panel, "Annots"))]:
+        if links := [self._link(link, placement, grafts) for link in items(get(panel, "Annots"))]:
             put(sheet, "Annots", self.array(items(get(sheet, "Annots")) + links))
 
-    def _offer(self, panel: Any, sheet: Any) -> str:
+    def _offer(self, panel: Any, sheet: Any, grafts: Any) -> str:
         """Make a page of the panels something that `sheet` can draw, and return its name there."""
-        form = self._graft(get(panel, "Contents"))
+        form = graft(grafts, get(panel, "Contents"))
         put(form, "Subtype", mupdf.pdf_new_name("Form"))
-        put(form, "BBox", self._graft(get(panel, "MediaBox")))
-        put(form, "Resources", self._graft(get(panel, "Resources")))
+        put(form, "BBox", graft(grafts, get(panel, "MediaBox")))
+        put(form, "Resources", graft(grafts, get(panel, "Resources")))
         name = f"Pagegloss{mupdf.pdf_to_num(form)}"
         holder = sheet
         for key in ("Resources", "XObject"):
@@ -134,17 +141,14 @@ class Binder:
         put(holder, name, form)
         return name
 
-    def _graft(self, value: Any) -> Any:
-        return mupdf.pdf_graft_mapped_object(self._grafts, value)
-
     def _stream(self, operators: str, dictionary: str = "<<>>") -> Any:
         buffer = mupdf.fz_new_buffer_from_copied_data(operators.encode())
         return mupdf.pdf_add_stream(self.pdf, buffer, self.parse(dictionary), 0)
 
-    def _link(self, link: Any, placement: Matrix) -> Any:
+    def _link(self, link: Any, placement: Matrix, grafts: Any) -> Any:
         area = Rect(mupdf.pdf_to_rect(get(link, "Rect"))) * placement
         moved = self.parse(f"<</Type/Annot/Subtype/Link/Border[0 0 0]/Rect[{_numbers(area)}]>>")
-        put(moved, "A", self._graft(get(link, "A")))
+        put(moved, "A", graft(grafts, get(link, "A")))
         return mupdf.pdf_add_object(self.pdf, moved)
 
     def _copy(self, page: Any) -> Any:
