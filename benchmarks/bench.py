@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.engine import Run, page_requests
-from benchmarks.peers import bare_client, llama_server, memory_of
+from benchmarks.jobs import memory_of
+from benchmarks.peers import bare_client, llama_server
 from benchmarks.report import Timing
 from pagegloss.config import Settings
 from pagegloss.engines.catalogue import ModelFiles, locate
@@ -61,7 +62,7 @@ class Bench:
     ) -> Run:
         with llama_server(self.arguments.llama_server, files or self.files, slots, tokens) as server:
             run = bare_client(server, requests, slots or 4)
-            self.server_memory = memory_of(server.pid)
+            self.server_memory = memory_of(server.process.pid)
             return run
 
     def take_turns(self, contenders: dict[str, Callable[[], Any]]) -> tuple[list[Timing], list[list[Any]]]:

@@ -8,10 +8,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.peers import memory_of
+import psutil
+
 from pagegloss.models import Usage
 from tests.support.pdfs import make_pdf
 
@@ -23,6 +25,16 @@ class JobRun:
     seconds: float
     usage: Usage
     memory: list[int]  # of all its processes, sampled as it ran
+
+
+def memory_of(pid: int) -> int:
+    """Resident bytes of a process and its descendants."""
+    total = 0
+    with suppress(psutil.NoSuchProcess):
+        for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+    return total
 
 
 def run_command(arguments: Sequence[object], folder: Path, variables: dict[str, str]) -> JobRun:

@@ -134,7 +134,7 @@ def in_front(bench: Bench) -> Section:
     def through_pagegloss() -> JobRun:
         job = [deck, "--pages", f"1-{numbers[-1]}", "--max-tokens", CAP, "--read", "text", "--every-page"]
         with llama_server(bench.arguments.llama_server, bench.files, bench.best, SLOT_TOKENS) as server:
-            variables = {"LLM_PROVIDER": "openai", "OPENAI_API_BASE": server.url}
+            variables = {"LLM_PROVIDER": "openai", "OPENAI_API_BASE": f"{server.root}/v1"}
             return run_job([*job, "--format", "json", *ENGLISH], variables)
 
     requests = [first_request(page, options) for page in asyncio.run(read()) if page.text and not page.error]

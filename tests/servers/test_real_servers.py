@@ -26,6 +26,11 @@ BRIEF = {"task": "explain", "max_tokens": 12}
 NO_SLOT = "failed to find a memory slot"
 
 
+@pytest.fixture(autouse=True)
+def _servers_leave_cores_to_the_tests(monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
+
+
 def assert_all_noted(result, pages):
     """So small a model now and then writes nothing of use, which is no fault of the server's."""
     verdicts = [page for file in result.files for page in file.pages]

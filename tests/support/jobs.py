@@ -23,7 +23,7 @@ def page_text(marker):
     )
 
 
-def deck(folder, name, pages, **arguments):
+def deck(folder, name="deck", pages=3, **arguments):
     """Page 3 of deck "a" holds the word MARKa_3."""
     texts = [page_text(f"MARK{name}_{number}") for number in range(1, pages + 1)]
     return make_pdf(folder / f"{name}.pdf", texts, **arguments)

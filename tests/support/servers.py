@@ -12,6 +12,7 @@ import httpx2
 import pytest
 
 from pagegloss import Settings
+from pagegloss.engines.llamacpp.machine import usable_cores
 
 
 def program(name):
@@ -27,7 +28,7 @@ class RealServer:
     def __init__(self, command, port, log, health, variables=None):
         self.root, self.log = f"http://127.0.0.1:{port}", log
         self._command, self._health = list(map(str, command)), health
-        self.environment = os.environ | {"OMP_WAIT_POLICY": "passive"} | (variables or {})
+        self.environment = os.environ | (variables or {})
 
     def settings(self, **arguments):
         return Settings(llm_provider="openai", openai_api_base=f"{self.root}/v1", **arguments)
@@ -74,19 +75,21 @@ class RealServer:
         self.process.wait()
 
 
-def llama_server(folder, *arguments):
+def llama_server(folder, *arguments, path=None):
     port = free_port()
-    command = [program("llama-server"), "--host", "127.0.0.1", "--port", port, *arguments]
+    command = [path or program("llama-server"), "--host", "127.0.0.1", "--port", port, *arguments]
     return RealServer(command, port, folder / "llama-server.log", "/health")
 
 
 @contextmanager
-def ollama(folder, model, context):
-    port = free_port()
+def ollama(folder, model, context=None, path=None):
+    """Serves the model under the name "small"."""
+    port, path = free_port(), path or program("ollama")
     variables = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
-    variables["OLLAMA_CONTEXT_LENGTH"] = str(context)
-    (folder / "Modelfile").write_text(f'FROM "{model}"\n', encoding="utf-8")
-    with RealServer([program("ollama"), "serve"], port, folder / "ollama.log", "/", variables) as server:
-        create = ["ollama", "create", "small", "-f", folder / "Modelfile"]
+    variables |= {"OLLAMA_CONTEXT_LENGTH": str(context)} if context else {}
+    recipe = f'FROM "{model}"\nPARAMETER num_thread {usable_cores()}\n'
+    (folder / "Modelfile").write_text(recipe, encoding="utf-8")
+    with RealServer([path, "serve"], port, folder / "ollama.log", "/", variables) as server:
+        create = [path, "create", "small", "-f", folder / "Modelfile"]
         subprocess.run(create, env=server.environment, check=True, capture_output=True)
         yield server

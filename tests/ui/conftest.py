@@ -2,7 +2,6 @@ import pytest
 
 from pagegloss.processing import desk
 from pagegloss.ui.state import shared
-from tests.support.fake_server import FakeServer
 
 
 @pytest.fixture(autouse=True)
@@ -13,8 +12,7 @@ def _fresh_process():
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with FakeServer() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        yield server
+def server(server, monkeypatch):
+    for name, value in server.environment.items():
+        monkeypatch.setenv(name, value)
+    return server

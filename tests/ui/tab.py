@@ -9,7 +9,6 @@ from streamlit.testing.v1 import AppTest
 from pagegloss.processing.intake import Source
 from pagegloss.processing.options import job_options
 from pagegloss.ui.state import shared
-from tests.support.pdfs import make_pdf
 
 
 def _script():
@@ -70,14 +69,6 @@ class Tab:
     @property
     def feed(self):
         return self.app.session_state["feed"]
-
-
-def deck(folder, name="deck", pages=3, **options):
-    texts = [
-        f"Topic MARK{name.replace(' ', '')}{n} covers caches and memory in depth."
-        for n in range(1, pages + 1)
-    ]
-    return make_pdf(folder / f"{name}.pdf", texts, **options)
 
 
 def finish():

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.fake_server import FakeServer, default_reply
+from tests.support.jobs import deck
 from tests.support.pdfs import make_pdf
 from tests.ui.browser import CHROMIUM, chromium, open_tab, serving
-from tests.ui.tab import deck
 
 pytestmark = [pytest.mark.real, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")]
 expect.set_options(timeout=60_000)
@@ -96,15 +96,15 @@ def test_two_tabs_share_one_limit_and_ask_nobody_else(tmp_path):
             server.release()
             first.get_by_role("link", name="a.pdf").click()
             first.locator("#pg-pages a").last.click()
-            expect(first.locator("#pg-note .pg-draft")).to_contain_text("MARKa6")
+            expect(first.locator("#pg-note .pg-draft")).to_contain_text("MARKa_6")
             server.token_delay = 0
             expect(button(first, "Edit")).to_be_visible()
             expect(first.locator("#pg-note math")).to_be_visible()
             first.go_back()
-            expect(first.locator("#pg-note")).to_contain_text("MARKa1")
+            expect(first.locator("#pg-note")).to_contain_text("MARKa_1")
             for _ in range(3):
                 first.keyboard.press("ArrowRight")
-            expect(first.locator("#pg-note")).to_contain_text("MARKa4")
+            expect(first.locator("#pg-note")).to_contain_text("MARKa_4")
             expect(second.get_by_text("Finished")).to_have_count(2)
 
             second.get_by_text("简体中文").click()

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import pagegloss.ui
 from pagegloss.tasks import Flag
 from pagegloss.ui import i18n
-from tests.ui.tab import Tab, deck, written
+from tests.support.jobs import deck
+from tests.ui.tab import Tab, written
 
 
 def in_chinese(text):

@@ -11,8 +11,8 @@ from pagegloss.errors import UsageError
 from pagegloss.processing.intake import Source
 from pagegloss.ui.launch import launch
 from pagegloss.ui.state import shared
+from tests.support.jobs import deck
 from tests.ui.browser import serving
-from tests.ui.tab import deck
 
 SCRIPT = str(Path(__file__).parents[2] / "app" / "streamlit_app.py")
 COMMANDS = pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from pagegloss.processing.options import job_options
 from pagegloss.ui import downloads
 from pagegloss.ui.state import shared
 from tests.support.fake_server import Answer, default_reply
+from tests.support.jobs import deck
 from tests.support.pdfs import make_pdf
-from tests.ui.tab import Tab, deck, finish, start, written
+from tests.ui.tab import Tab, finish, start, written
 
 
 def reader(document, page=1, **more):
@@ -30,7 +31,7 @@ def download(documents, format, zipped=False):
     ("page", "shown"), [(2, 2), (99, 3), (0, 1), ("x", 1), ("9" * 5000, 3)], ids=range(5)
 )
 def test_the_address_names_the_page(server, tmp_path, page, shown):
-    assert f"introduces MARKdeck{shown}" in reader(written(deck(tmp_path)), page).text
+    assert f"introduces MARKdeck_{shown}" in reader(written(deck(tmp_path)), page).text
 
 
 def test_the_page_being_read_is_written_next(server, tmp_path):
@@ -42,7 +43,7 @@ def test_the_page_being_read_is_written_next(server, tmp_path):
     server.delay = 0.05
     server.release()
     finish()
-    assert [seen.marker for seen in server.requests].index("MARKdeck11") <= 3
+    assert [seen.marker for seen in server.requests].index("MARKdeck_11") <= 3
 
 
 def test_an_edit_survives_a_rerun_reaches_downloads_and_can_be_undone(server, tmp_path):
@@ -51,7 +52,7 @@ def test_an_edit_survives_a_rerun_reaches_downloads_and_can_be_undone(server, tm
     written(deck(tmp_path), temperature=0.5)
     assert "My own" in tab.run().text and "<math" in tab.html
     assert json.loads(download([document], "json"))["pages"][1]["note"] == "My own $x^2$ words"
-    assert "introduces MARKdeck2" in tab.click("Back to the model").text
+    assert "introduces MARKdeck_2" in tab.click("Back to the model").text
 
 
 def test_a_question_and_a_redo(server, tmp_path):
@@ -73,19 +74,19 @@ def test_a_failed_redo_says_why_and_keeps_the_note(server, tmp_path):
     server.key = "changed"
     tab.click("Write it again")
     finish()
-    assert "OPENAI_API_KEY" in tab.run().text and "introduces MARKdeck1" in tab.text
+    assert "OPENAI_API_KEY" in tab.run().text and "introduces MARKdeck_1" in tab.text
 
 
 def test_what_the_model_was_shown(server, tmp_path):
     server.vision, server.pose = True, "llama-server"
     tab = reader(written(deck(tmp_path), read="image", context=True), 2).unfold("sent")
-    assert "Topic MARKdeck2 covers" in tab.text
+    assert "of MARKdeck_2 follows" in tab.text
     assert tab.app.get("imgs") or tab.app.get("image")
 
 
 def test_a_flagged_page_is_reviewed(server, tmp_path):
     server.reply = lambda seen: Answer(
-        default_reply(seen), "length" if seen.marker == "MARKdeck2" else "stop"
+        default_reply(seen), "length" if seen.marker == "MARKdeck_2" else "stop"
     )
     written(deck(tmp_path), max_tokens=200)
     tab = Tab(view="review")

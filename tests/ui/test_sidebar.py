@@ -1,7 +1,8 @@
 from pagegloss.processing.concurrency import controller
 from pagegloss.ui.state import shared
 from tests.support.fake_server import FakeServer
-from tests.ui.tab import Tab, deck, finish, start, written
+from tests.support.jobs import deck
+from tests.ui.tab import Tab, finish, start, written
 
 SLIDER = ("slider", "LLM total concurrent pages")
 

@@ -3,7 +3,8 @@ import pytest
 from pagegloss.models import BUILT_IN_TASKS
 from pagegloss.ui import uploads
 from pagegloss.ui.state import shared
-from tests.ui.tab import Tab, deck, finish
+from tests.support.jobs import deck
+from tests.ui.tab import Tab, finish
 
 
 def last_job():
@@ -15,7 +16,7 @@ def test_an_upload_and_one_click_show_a_first_note(server, tmp_path):
     assert tab.widget("button", "Start").disabled
     tab.upload(deck(tmp_path)).click("Start")
     finish()
-    assert "introduces MARKdeck1" in tab.run().text
+    assert "introduces MARKdeck_1" in tab.run().text
     assert "3 of 3 pages" in tab.text
 
 
@@ -87,11 +88,11 @@ def test_a_prompt_is_saved_and_used_from_another_tab(server, tmp_path):
 
 
 def test_a_glossary_saved_as_gbk_reaches_the_model(server, tmp_path):
-    (tmp_path / "terms.csv").write_bytes("术语,译文\r\ncache,高速缓存\r\nmemory,内存\r\n".encode("gbk"))
+    (tmp_path / "terms.csv").write_bytes("术语,译文\r\nfollows,遵循\r\nmemory,内存\r\n".encode("gbk"))
     tab = Tab().upload(deck(tmp_path, pages=1)).set("selectbox", "Task", "translate")
     tab.upload(tmp_path / "terms.csv", label="Glossary").click("Start")
     finish()
-    assert "高速缓存" in server.requests[0].text
+    assert "follows = 遵循" in server.requests[0].text
 
 
 def test_a_forecast_shows_cost_and_asks_no_model(server, tmp_path):

@@ -2,7 +2,8 @@ from pagegloss.processing import pdf_processor
 from pagegloss.processing.concurrency import controller
 from pagegloss.ui import markup
 from pagegloss.ui.state import shared
-from tests.ui.tab import Tab, deck, finish, start, written
+from tests.support.jobs import deck
+from tests.ui.tab import Tab, finish, start, written
 
 
 def test_pause_and_resume(server, tmp_path):
@@ -33,7 +34,7 @@ def test_cancel_hangs_up_and_clear_forgets(server, tmp_path):
 
 def test_failed_pages_are_retried_alone(server, tmp_path):
     server.fault = lambda seen: (
-        (400, {"error": {"message": "No."}}, {}) if seen.marker == "MARKdeck2" else None
+        (400, {"error": {"message": "No."}}, {}) if seen.marker == "MARKdeck_2" else None
     )
     written(deck(tmp_path))
     tab = Tab(view="watch")
@@ -42,7 +43,7 @@ def test_failed_pages_are_retried_alone(server, tmp_path):
     tab.click("Retry failed pages")
     finish()
     assert "3 done" in tab.run().text
-    assert [seen.marker for seen in server.requests[before:]] == ["MARKdeck2"]
+    assert [seen.marker for seen in server.requests[before:]] == ["MARKdeck_2"]
 
 
 def test_a_job_left_by_a_restart_is_offered(server, tmp_path):

@@ -41,6 +41,10 @@ def _open(source: Source) -> tuple[pymupdf.Document, bool]:
         raise PasswordError(f"{source.name} needs a password.", "Enter it, or give it with --password.")
     if locked and not document.authenticate(source.password):
         raise PasswordError(f"The password for {source.name} is wrong.", "Check it and try again.")
+    try:
+        len(document)
+    except RuntimeError as error:  # its list of pages is broken
+        raise not_pdf from error
     return document, locked
 
 

@@ -1,7 +1,6 @@
 """Who may use the desk. Every request passes here: pages, pictures, uploads, downloads and sockets."""
 
 import asyncio
-import ipaddress
 import re
 import secrets
 import socket
@@ -18,6 +17,7 @@ from starlette.websockets import WebSocketClose
 
 from pagegloss.config import Settings
 from pagegloss.errors import UsageError
+from pagegloss.network import ip_address, is_loopback
 from pagegloss.ui.i18n import speak, t
 
 _HEADERS = {
@@ -42,18 +42,6 @@ button {{ background: #0f766e; color: white; border: 0 }} p {{ margin: 0; color:
 <form method="post"><h1>pagegloss</h1><label for="password">{label}</label>
 <input id="password" name="password" type="password" autocomplete="current-password" required autofocus>
 <button>{button}</button><p role="alert">{problem}</p></form>"""
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host.lower() == "localhost"
 
 
 def require_password(host: str, settings: Settings) -> None:
@@ -104,7 +92,7 @@ class Guard:
             return False
         name = match[1] or match[2]
         if self._password:
-            return is_loopback(name) or name in self._names or _address(name) is not None
+            return is_loopback(name) or name in self._names or ip_address(name) is not None
         return is_loopback(name) and connection.client is not None and is_loopback(connection.client.host)
 
     def _is_signed_in(self, connection: HTTPConnection) -> bool:

@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pagegloss.errors import InputError, PasswordError
+from pagegloss.files import replacing
 from pagegloss.library import Document
 from pagegloss.processing.intake import Source
 from pagegloss.ui import widgets
@@ -56,8 +57,8 @@ def clear() -> None:
 
 def _take_in(upload: UploadedFile, password: str | None) -> Document | InputError:
     with TemporaryDirectory() as folder:
-        path = Path(folder, "upload.pdf")
-        path.write_bytes(upload.getbuffer())
+        with replacing(path := Path(folder, "upload.pdf")) as scratch:  # which explains a full disk
+            scratch.write_bytes(upload.getbuffer())
         try:
             return shared.desk.add(Source(path, upload.name, password))
         except InputError as error:

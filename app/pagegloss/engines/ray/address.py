@@ -4,6 +4,7 @@ import socket
 from urllib.parse import urlsplit
 
 from pagegloss.errors import EngineError, UsageError
+from pagegloss.network import is_loopback
 
 LOCAL = "local"  # Ray's own word for "start a cluster here"
 _FORM = "It must be the head node's host:port, such as 10.0.0.5:6379, or `auto` on a node of the cluster."
@@ -16,7 +17,7 @@ def remote_host(address: str) -> str | None:
     if address == "auto":
         return "the Ray cluster"
     host, _ = _split(address)
-    return None if host in ("127.0.0.1", "::1", "localhost") else host
+    return None if is_loopback(host) else host
 
 
 def check_reachable(address: str) -> None:

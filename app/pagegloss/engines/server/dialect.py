@@ -37,7 +37,7 @@ class Dialect:
     def body(self, request: Request) -> dict[str, Any]:
         body = {
             "model": self._server.model,
-            "messages": _messages(request),
+            "messages": chat_messages(request),
             "stream": True,
             "stream_options": {"include_usage": True},
             "max_completion_tokens" if "max_tokens" in self.refused else "max_tokens": request.max_tokens,
@@ -85,7 +85,7 @@ class Dialect:
         return f"{name}={value}" if name == "reasoning_effort" else name
 
 
-def _messages(request: Request) -> list[dict[str, Any]]:
+def chat_messages(request: Request) -> list[dict[str, Any]]:
     messages = [asdict(message) for message in request.messages]
     if request.image:
         kind = "png" if request.image.startswith(b"\x89PNG") else "jpeg"

@@ -1,12 +1,12 @@
 """Where requests go, and what they may carry there."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 from pagegloss.config import Settings
 from pagegloss.errors import UsageError
+from pagegloss.network import is_loopback
 
 if TYPE_CHECKING:
     import httpx2
@@ -49,11 +49,7 @@ class Endpoint:
     @property
     def remote_host(self) -> str | None:
         host = urlsplit(self.base).hostname or ""
-        try:
-            address = ipaddress.ip_address(host)
-        except ValueError:
-            return None if host == "localhost" else host
-        return None if address.is_loopback or address.is_unspecified else host
+        return None if is_loopback(host) or host in ("0.0.0.0", "::") else host  # as servers print it
 
     def masked(self, text: str) -> str:
         """Servers quote a key that they refuse."""
