@@ -1,6 +1,5 @@
 """Asks, checks the reply, and asks again in the way that suits the fault."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +16,7 @@ from pagegloss.models import (
     TextListener,
     Usage,
 )
+from pagegloss.tasks.checking_thread import on_checking_thread
 from pagegloss.tasks.cleaning import clean, has_reasoning
 from pagegloss.tasks.flags import Faults, Flag, fault
 from pagegloss.tasks.loops import LoopFinder
@@ -98,7 +98,7 @@ class Asker:
                     break
                 raise
             self.usage += reply.usage
-            drafts.append(await asyncio.to_thread(read_reply, reply, source, judge))
+            drafts.append(await on_checking_thread(read_reply, reply, source, judge))
             capped = reply.finish == "length" and request.max_tokens == self.options.max_tokens
             retry = None if capped else self._retry(request, room, drafts)
             if retry is None:
@@ -129,14 +129,16 @@ class Asker:
 
     def _listener(self, source: str, shown: str) -> TextListener:
         loops = LoopFinder(source)
-        text, checked = "", 0
+        text, drafted, checked = "", 0, 0
 
         def hear(piece: str) -> bool:
-            nonlocal text, checked
+            nonlocal text, drafted, checked
             text += piece
-            if self.on_draft and (draft := clean(text, source)):
-                self.on_draft(paragraphs(shown, draft))
             # Looking less often as the text grows keeps the total work in proportion to it.
+            if self.on_draft and len(text) - drafted > drafted // 32:
+                drafted = len(text)
+                if draft := clean(text, source):
+                    self.on_draft(paragraphs(shown, draft))
             if len(text) - checked < max(_CHECK_EVERY, checked // 16):
                 return False
             checked = len(text)

@@ -6,7 +6,7 @@ _TAG = r"(?:think|thinking|reasoning)"
 _CLOSING = re.compile(rf"</{_TAG}>", re.IGNORECASE)
 _OPENING = re.compile(rf"\s*<{_TAG}>", re.IGNORECASE)
 _FENCE = re.compile(r"(`{3,})[ \t]*(markdown|md|text|plaintext|json|)[ \t]*\n(.*?)(\n?\1)?", re.DOTALL | re.I)
-_PAGE_TAG = re.compile(r"\A<page>\s*|\s*</?page>\Z")
+_PAGE_TAG = re.compile(r"\A<page>|</?page>\Z")
 
 
 def has_reasoning(reply: str) -> bool:
@@ -21,10 +21,10 @@ def clean(reply: str, source: str = "") -> str:
         reply = reasoning[0] if reasoning and not answer.strip() and not _OPENING.match(reply) else answer
     if _OPENING.match(reply):
         return ""
-    reply = _PAGE_TAG.sub("", reply.strip())
+    reply = _PAGE_TAG.sub("", reply.strip()).strip()
     fence = _FENCE.fullmatch(reply)
     if fence and not source.lstrip().startswith("```") and _wraps_everything(fence):
-        reply = _PAGE_TAG.sub("", fence[3].strip())
+        reply = _PAGE_TAG.sub("", fence[3].strip()).strip()
     return reply
 
 

@@ -1,12 +1,12 @@
 """Repairs a text passage by passage: the model and the word list propose, and the guard decides."""
 
-import asyncio
 import re
 import time
 from dataclasses import replace
 
 from pagegloss.errors import TooLongError, UsageError
 from pagegloss.models import Edit, JobOptions, Message, Model, Request, TextListener, Usage
+from pagegloss.tasks.checking_thread import on_checking_thread
 from pagegloss.tasks.cleaning import clean
 from pagegloss.tasks.flags import Flag
 from pagegloss.tasks.languages import CHINESE, in_other_script
@@ -85,7 +85,7 @@ class _Repairer:
 
     async def _passage(self, text: str) -> list[Edit]:
         reply = await self._ask(text.strip())
-        candidates, damage = await asyncio.to_thread(self._candidates, text, reply)
+        candidates, damage = await on_checking_thread(self._candidates, text, reply)
         boldness = damage if self._quality is None else damage / 2 + 1 - 2 * self._quality
         before = (self._context or "").split("\n")[0]
         return await guard.choose(text, candidates, self._model, before, boldness)
@@ -127,11 +127,11 @@ def _is_english(text: str) -> bool:
 
 
 def _stop_when_longer_than(text: str) -> TextListener:
-    reply = ""
+    reply, longest = "", 1.3 * len(text) + 40
 
     def hear(piece: str) -> bool:
         nonlocal reply
         reply += piece
-        return len(clean(reply, text)) > 1.3 * len(text) + 40
+        return len(reply) > longest and len(clean(reply, text)) > longest
 
     return hear
