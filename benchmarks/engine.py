@@ -40,7 +40,9 @@ def page_requests(pdf: Path, pages: int, max_tokens: int) -> list[Request]:
     with pymupdf.open(pdf) as document:
         contents = [PageContent(page.number + 1, page.get_text().strip()) for page in document]
     chosen = [content for content in contents if content.text][:pages]
-    return [replace(page_request("explain", page, JobOptions()), max_tokens=max_tokens) for page in chosen]
+    # No penalty, which engines apply differently: their replies should be the same.
+    requests = (page_request("explain", page, JobOptions()) for page in chosen)
+    return [replace(request, max_tokens=max_tokens, repeat_penalty=1.0) for request in requests]
 
 
 async def timed(ask: Callable[[Request], Awaitable[Usage]], requests: Sequence[Request], slots: int) -> Run:

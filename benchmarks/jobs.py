@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ import psutil
 from pagegloss.models import Usage
 from tests.support.pdfs import make_pdf
 
-_SAMPLE_S = 0.5
+_SAMPLE_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ def run_command(arguments: Sequence[object], folder: Path, variables: dict[str, 
     with tempfile.TemporaryFile() as log:
         began = time.perf_counter()
         with subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as process:
-            while process.poll() is None:
-                if time.perf_counter() - began > len(memory) * _SAMPLE_S:
-                    memory.append(memory_of(process.pid))
-                time.sleep(0.01)
+            # Waited for in a thread: polling would take time from the job's own cores.
+            (waiting := threading.Thread(target=process.wait)).start()
+            while waiting.is_alive():
+                memory.append(memory_of(process.pid))
+                waiting.join(_SAMPLE_S)
         seconds = time.perf_counter() - began
         log.seek(0)
         # 3 is a deck with pages that this model cannot read, such as pure pictures.

@@ -97,7 +97,7 @@ def _whole_job(bench: Bench, kind: str, deck: Path, target: float) -> Section:
 
 
 def vision_job(bench: Bench) -> Section:
-    model, projector = vision_model_paths()
+    model, projector = vision_model_paths(tiled=True)
     deck, (first, last) = bench.arguments.ordinary, bench.arguments.vision_pages
     with pymupdf.open(deck) as document:
         images = [page.get_pixmap(dpi=180).tobytes() for page in document.pages(first - 1, last)]
@@ -115,8 +115,8 @@ def vision_job(bench: Bench) -> Section:
     )
     return Section(
         "Whole job, vision model",
-        f"SmolVLM-256M on pages {first} to {last} of {deck.name}, capped at {CAP} tokens. The server is sent "
-        "each page as a 180-dpi image.",
+        f"SmolVLM-256M, with a Q8_0 projector, on pages {first} to {last} of {deck.name}, capped at "
+        f"{CAP} tokens. The server is sent each page as a 180-dpi image.",
         timings,
         [Result("Whole job, vision model, against every page as an image", _ratio(timings), 5)],
     )

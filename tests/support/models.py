@@ -20,9 +20,9 @@ def small_model_path():
     return locate(settings, lambda notice: None).path
 
 
-def vision_model_paths():
+def vision_model_paths(tiled=False):
     model = _folder() / "SmolVLM-256M-Instruct-Q4_0.gguf"
-    projector = _folder() / "SmolVLM-256M-Instruct-projector.gguf"
+    projector = _folder() / f"SmolVLM-256M-Instruct-projector-Q8_0{'-tiled' * tiled}.gguf"
     with FileLock(_folder() / "lock"):
         if not (model.exists() and projector.exists()):
             from huggingface_hub import snapshot_download
@@ -38,7 +38,7 @@ def vision_model_paths():
                 snapshot_download(
                     "HuggingFaceTB/SmolVLM-256M-Instruct", allow_patterns=wanted, local_dir=source
                 )
-                convert(Path(source), model_scratch, projector_scratch)
+                convert(Path(source), model_scratch, projector_scratch, tiled)
     return model, projector
 
 
