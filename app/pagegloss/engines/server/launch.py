@@ -10,14 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
-from typing import Any
 
 import httpx2
 
 from pagegloss.config import Settings
 from pagegloss.engines.catalogue import ModelFiles
 from pagegloss.engines.llamacpp.machine import free_memory, usable_cores
+from pagegloss.engines.server.model_shape import cache_shape
 from pagegloss.errors import EngineError, UsageError
 from pagegloss.workers import die_with_parent
 
@@ -47,8 +46,8 @@ def find_program(settings: Settings) -> str:
 
 def choose_size(files: ModelFiles, settings: Settings, free_bytes: int | None = None) -> Size:
     """CONCURRENCY and LLAMA_N_CTX, where set, give the slots and the tokens of each."""
-    trained_tokens, token_bytes = _cache_shape(files.path)
-    slot_tokens = min(settings.llama_n_ctx or _SLOT_TOKENS, trained_tokens)
+    trained_tokens, token_bytes = cache_shape(files.path)
+    slot_tokens = min(settings.llama_n_ctx or _SLOT_TOKENS, trained_tokens or _SLOT_TOKENS)
     room = (free_memory() if free_bytes is None else free_bytes) - files.path.stat().st_size
     fitting = (slots for slots in _SLOT_COUNTS if slots * slot_tokens * token_bytes <= room * _CACHE_SHARE)
     slots = settings.concurrency or next(fitting, 1)
@@ -118,23 +117,3 @@ def _healthy(port: int) -> bool:
     with suppress(httpx2.TransportError):
         return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
     return False
-
-
-def _cache_shape(path: Path) -> tuple[int, int]:
-    """The trained context, and the bytes of a token's keys and values if every layer keeps them all."""
-    from gguf import GGUFReader
-
-    try:
-        fields = GGUFReader(path).fields
-    except (ValueError, IndexError) as error:
-        raise EngineError(f"{path} is damaged.", "Download it again.") from error
-    architecture = fields["general.architecture"].contents()
-
-    def number(name: str, default: float = 1) -> float:
-        value: Any = fields[key].contents() if (key := f"{architecture}.{name}") in fields else default
-        return float(mean(value) if isinstance(value, list) else value)
-
-    heads = number("attention.head_count") or 1
-    head_size = number("attention.key_length", number("embedding_length") / heads)
-    values = 2 * number("block_count") * number("attention.head_count_kv", heads) * head_size
-    return int(number("context_length", _SLOT_TOKENS)), int(2 * values)
