@@ -1,7 +1,10 @@
+import subprocess
+import sys
+
 import pytest
 
 from pagegloss.errors import InputError, StorageError
-from pagegloss.files import decode_text, replacing
+from pagegloss.files import decode_text, replacing, sweep_scratch
 
 ENGLISH = '{"page": 1, "note": "This page explains the cache and why it matters to a student."}\r\n'
 CHINESE = ["讲义", "缓存,cache", "列夫·托尔斯泰——作家", "你好，世界。今天天气很好"]
@@ -29,3 +32,15 @@ def test_a_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
         scratch.write_text("half")
         raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_only_the_scratch_files_of_dead_processes_are_swept(tmp_path):
+    dying = "import os, pathlib, pagegloss.files as f\n"
+    dying += "with f.replacing(pathlib.Path('a')) as scratch: scratch.touch(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", dying], check=True)
+    [orphan] = tmp_path.glob("*.part")
+    (own := tmp_path / ".pagegloss-notes.part").touch()
+    with replacing(tmp_path / "b") as scratch:
+        scratch.touch()
+        sweep_scratch(tmp_path)
+        assert (orphan.exists(), scratch.exists(), own.exists()) == (False, True, True)

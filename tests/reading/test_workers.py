@@ -50,6 +50,16 @@ async def test_a_bad_call_fails_alone(function, args, timeout_s, message):
     assert message in str(bad)
 
 
+async def test_a_call_outlives_one_crash(tmp_path):
+    def crash_once():
+        if not (tmp_path / "crashed").exists():
+            (tmp_path / "crashed").touch()
+            os._exit(3)
+        return "done"
+
+    assert await call(crash_once) == "done"
+
+
 async def test_our_errors_come_through_as_themselves(tmp_path):
     with pytest.raises(InputError) as caught:
         await call(read_text, tmp_path / "missing.txt")
