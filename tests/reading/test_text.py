@@ -203,7 +203,7 @@ def test_layout_neither_loses_nor_repeats_a_word(places):
         Run(f"w{index}", 20 * x, 11 * y, 20 * x + 9 * width + 5, 11 * y + size, size, index, mono=mono)
         for index, (x, y, width, size, mono) in enumerate(places)
     ]
-    text, in_order = compose(PageText(1, 800, 600, tuple(runs)))
+    text, in_order, _ = compose(PageText(1, 800, 600, tuple(runs)))
     assert Counter(in_order) == Counter(runs)
     assert Counter(text.replace("|", " ").replace("-", " ").split()) == Counter(run.text for run in runs)
 

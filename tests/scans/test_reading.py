@@ -182,3 +182,37 @@ async def test_one_garbled_word_in_a_sound_line_is_noticed(tmp_path, font, shift
     page.insert_text((140, 76), "dissolves slowly in the acid of the rain", fontsize=16, fontname="tibo")
     reading = await reading_of(page, tmp_path)
     assert flat(reading.text) == "Limestone dissolves slowly in the acid of the rain"
+
+
+@pytest.mark.parametrize("font", ["helv", "tiit", "cour"])
+@pytest.mark.parametrize(
+    ("word", "codes"),
+    [
+        ("K", b"1 beginbfchar <4b> <0053> endbfchar"),
+        ("kg", b"2 beginbfchar <6b> <0064> <67> <0061> endbfchar"),
+        ("DNA", b"3 beginbfchar <44> <0065> <4e> <0064> <41> <006f> endbfchar"),  # "edo" is a word
+        ("742", b"1 beginbfrange <30> <38> <0031> endbfrange"),
+        ("42", b"2 beginbfchar <34> <5c71> <32> <6c34> endbfchar"),
+    ],
+)
+async def test_a_few_misnamed_letters_are_read_from_the_page(tmp_path, font, word, codes):
+    page = garbled(word, codes, font)
+    rest = "was all that the label on the crate said"
+    page.insert_text((46 + pymupdf.get_text_length(word, font, 16), 76), rest, fontsize=16, fontname="tibo")
+    reading = await reading_of(page, tmp_path)
+    assert (flat(reading.text), reading.by_ocr) == (f"{word} {rest}", True)
+    assert [part.reason for part in reading.left_out] == ["junk_layer"]
+
+
+async def test_swapped_digits_in_a_sound_font_are_put_right(tmp_path):
+    text = "The quarry shipped 3,700 tonnes of limestone in May"
+    page = garbled(text, b"2 beginbfchar <33> <0037> <37> <0033> endbfchar")
+    assert "7,300" in (await reading_of(page, tmp_path, "text")).text
+    assert (await reading_of(page, tmp_path)).text == text
+
+
+async def test_misnamed_letters_that_ocr_cannot_read_are_owned_up_to(tmp_path):
+    page = garbled("Quay", b"1 beginbfrange <41> <7a> <0410> endbfrange")
+    page.insert_text((84, 76), "was all that the label on the crate said", fontsize=16, fontname="tibo")
+    reading = await reading_of(page, tmp_path)
+    assert reading.unread or reading.text.startswith("Quay")

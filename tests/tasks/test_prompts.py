@@ -139,6 +139,7 @@ def test_a_model_that_invents_is_shown_the_page_alone_unless_more_depth_is_asked
     [
         ("Sure! Here's the note for this slide:", False),
         ("Here is the rewritten text as a paragraph:", False),
+        ("Here are the notes rewritten as a single paragraph:", False),
         ("Here is the update rule:", True),
         ("Here is the explanation of why the loss falls:", True),
     ],

@@ -47,7 +47,7 @@ def read(
         click.secho(printable(f"--- page {number}: {unsent or f'read as {page.read_as}'}"), bold=True)
         remarks = [] if unsent else list(_sent_beside(page, last))
         if not unsent:
-            click.echo(printable(page.text))
+            click.echo(printable(page.marked_text(tags=not page.margins)))
             last = page
         if plan.verdict and not unsent:
             remarks.append(f"no request: this is a {page.role} slide")
@@ -96,5 +96,7 @@ def _not_sent(page: PageContent, reading: Reading, *, in_full: bool) -> Iterator
         )
     if page.unseen_figure:
         yield "not sent: a figure, a mark or part of a formula, which only an image would show"
+    if page.unsure_layout:
+        yield "not sure: which words share a row or a column, which only an image would show"
     if page.unread_writing:
         yield "not sent: writing that could not be read"

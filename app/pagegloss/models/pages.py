@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol, Self
 
+from pagegloss.models.emphasis import Emphasis, marked, within
 from pagegloss.models.scans import OcrLayer
 
 ReadAs = Literal["text", "ocr", "image"]
@@ -48,6 +49,7 @@ class Reading:
     number: int
     text: str = ""  # without header and footer
     prose_end: int | None = None  # where in `text` the footnotes and figure labels begin
+    emphasis: tuple[Emphasis, ...] = ()  # in `text`
     title: str = ""
     label: str = ""  # what the file calls the page, such as "iv", if not its number
     header: str = ""
@@ -60,6 +62,7 @@ class Reading:
     ocr: OcrLayer | None = None  # what the searchable PDF is written from
     scanned: bool = False  # the words are a picture, so `text` may hold misreadings
     formulas: bool = False  # there is maths that a line of text cannot hold
+    unsure_layout: bool = False  # the rows or columns of a table could be read in another way
     blank: bool = False
     slide: bool = False
     role: PageRole = "content"
@@ -69,8 +72,16 @@ class Reading:
     tiles: tuple[Tile, ...] = ()
 
     @property
+    def needs_image(self) -> bool:
+        return bool(self.figures or self.formulas or self.unsure_layout or self.scanned or self.unread)
+
+    @property
     def whole_text(self) -> str:
         return "\n\n".join(filter(None, (self.header, self.text.replace(FIGURE_LABELS, ""), self.footer)))
+
+    @property
+    def whole_emphasis(self) -> tuple[Emphasis, ...]:
+        return within(self.emphasis, -len(self.header) - 2 if self.header else 0, len(self.text))
 
 
 class ReadingStore(Protocol):
@@ -117,12 +128,22 @@ class PageContent:
     speaker_notes: str = ""
     margins: tuple[str, ...] = ()  # the header and the footer, if `text` holds them
     unseen_figure: bool = False  # a figure matters here, and the model is not shown it
+    unsure_layout: bool = False  # the text may have the wrong rows or columns, and no image shows them
     unread_writing: bool = False  # some writing could not be read, and the model is not shown it
     blank: bool = False
     merged_into: int | None = None
     error: str | None = None  # why no request can be made, with the remedy
+    emphasis: tuple[Emphasis, ...] = ()  # in `text`
 
     @property
     def parts(self) -> list[Self]:
         """What a model is asked about: each tile as a page of its own, or else the whole page."""
-        return [replace(self, text=text, image=image, tiles=()) for text, image in self.tiles] or [self]
+        tiles = [replace(self, text=text, image=image, tiles=(), emphasis=()) for text, image in self.tiles]
+        return tiles or [self]
+
+    def excerpt(self, start: int, end: int) -> Self:
+        return replace(self, text=self.text[start:end], emphasis=within(self.emphasis, start, end))
+
+    def marked_text(self, *, tags: bool = True) -> str:
+        """With its emphasis, unless an image shows that."""
+        return self.text if self.image else marked(self.text, self.emphasis, tags=tags)

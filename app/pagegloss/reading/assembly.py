@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pagegloss.models.pages import LeftOut, Reading
-from pagegloss.reading import figure_labels, headings, layer
+from pagegloss.reading import figure_labels, headings, typed
 from pagegloss.reading.access import PdfFile
 from pagegloss.reading.document import open_pdf, page_label, speaker_notes
 from pagegloss.reading.layout import compose, margin_notes
@@ -24,13 +24,14 @@ def assemble(file: PdfFile, page: Page, ink: Ink, scan: Scan | None) -> Reading:
     labels, marks = figure_labels.in_figures(body, drawn, title)
     in_figures = {*labels, *marks}
     outside = body.only(run for run in body.runs if run not in in_figures)
-    notes, noted = compose(outside.only(margin_notes(outside)))
-    prose, in_order = compose(outside.only(run for run in outside.runs if run not in noted))
-    text = "\n\n".join(filter(None, (prose, notes, figure_labels.written(labels))))
+    notes, noted, _ = compose(outside.only(margin_notes(outside)))
+    prose, in_order, guessed = compose(outside.only(run for run in outside.runs if run not in noted))
+    running = "\n\n".join(filter(None, (prose, notes)))
+    text = "\n\n".join(filter(None, (running, figure_labels.written(labels))))
     beside = [run for run, reason in page.margins.items() if reason == "line_number"]
     above = [run for run in page.margins if run.middle < body.height / 2 and run not in beside]
     below = [run for run in page.margins if run not in above and run not in beside]
-    (header, above), (footer, below) = compose(body.only(above)), compose(body.only(below))
+    (header, above, _), (footer, below, _) = compose(body.only(above)), compose(body.only(below))
     # OCR's reading of a page does not depend on its fonts.
     lost = [*(run.box for run in unnamed), *(() if scan and scan.ocr and scan.ocr.replaces else body.unread)]
     unread = (*(scan.unread if scan else ()), *map(body.area, lost))
@@ -40,12 +41,13 @@ def assemble(file: PdfFile, page: Page, ink: Ink, scan: Scan | None) -> Reading:
     return Reading(
         body.number,
         text,
+        emphasis=typed.emphasis(file, body.number, running, [*in_order, *noted], title),
         prose_end=_prose_end(prose, in_order),
         title=headings.written(title),
         label=page_label(file, body.number),
         header=header,
         footer=footer,
-        words=tuple(layer.words(file, body, [*above, *in_order, *noted, *labels, *marks, *beside, *below])),
+        words=tuple(typed.words(file, body, [*above, *in_order, *noted, *labels, *marks, *beside, *below])),
         figures=tuple(map(body.area, figures)),
         unread=unread,
         left_out=(
@@ -57,6 +59,7 @@ def assemble(file: PdfFile, page: Page, ink: Ink, scan: Scan | None) -> Reading:
         by_ocr=bool(scan and scan.by_ocr),
         ocr=scan.ocr if scan else None,
         scanned=ink.scanned or bool(scan and scan.by_ocr),
+        unsure_layout=guessed,
         formulas=body.formulas,
         blank=not (text or figures or unread or body.doubtful or ink.shows_something or untried),
         slide=headings.is_slide(body),
@@ -69,7 +72,7 @@ def assemble(file: PdfFile, page: Page, ink: Ink, scan: Scan | None) -> Reading:
 
 
 def typed_text(body: PageText) -> str:
-    return compose(body)[0].replace(UNKNOWN, "")
+    return compose(body).text.replace(UNKNOWN, "")
 
 
 def _recorded(page: PageText, reasons: dict[Run, str]) -> Iterator[LeftOut]:

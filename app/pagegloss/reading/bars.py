@@ -75,6 +75,7 @@ def _with_bar(
         main.baseline,
         size,
         direction=main.direction,
+        colour=main.colour,
         maths=True,
         spaced=parts[0].spaced and not is_root,
         tall=main.tall,

@@ -4,27 +4,25 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any, Self
 
 import pymupdf
 
+from pagegloss.reading.fonts import SYMBOL_FONT, face_of, kind_of, without_subset
 from pagegloss.reading.office_fonts import decoded
 from pagegloss.reading.page import CJK_CHAR, SLANTED, UNKNOWN, Box, turned_back
 
 Line = dict[str, Any]
 
 ASCENT, DESCENT = 0.72, 0.2
-MATHS_FONT = re.compile(r"(?i)math|^(cm|ms|lm|tx|px|rtx|mt)(mi|sy|ex|am|bm|bsy)|^symbol|stix|mt ?extra")
-SYMBOL_FONT = re.compile(r"(?i)symb|dingbat|w(ing|eb)ding|awesome|icon|emoji")
+_LETTER, _BOX = itemgetter("c"), itemgetter("bbox")
 _UNMAPPED = pymupdf.mupdf.FZ_STEXT_UNICODE_IS_CID
-_MONO_FONT = re.compile(
-    r"(?i)mono(?!type)|nimbusmon|lucidacons|courier|consol|menlo|monaco|code|typewriter|(cm|sf|tx)\w?tt"
-)
-_BOLD_FONT = re.compile(r"(?i)bold|^(cm|sf)(\w{0,2}bx|mib)")
-_EXTENSION_FONT = re.compile(r"(?i)cmex|mathextension")
+_DOUBLED = pymupdf.mupdf.FZ_STEXT_BOLD
+_OUTLINED = pymupdf.mupdf.FZ_STEXT_FILLED | pymupdf.mupdf.FZ_STEXT_STROKED
 # TeX's extension font seldom names its glyphs, but they always have these codes.
 _EXTENSION_CODES = {"∑": "PX", "∏": "QY", "∫": "RZ", "⋃": "S[", "⋂": "T\\", "√": "pqrs", "(": "\0\x10\x12"}
 _EXTENSION_CODES |= {")": "\x01\x11\x13!", "[": '\x02\x14"h', "]": "\x03\x15#i", "{": "\x08\x1a(n"}
@@ -64,6 +62,7 @@ class Fragment:
     baseline: float
     size: float
     font: str = ""
+    face: str = ""  # see `face_of`
     order: int = 0
     direction: int = 0  # degrees clockwise on the displayed page
     block: int = 0  # its place among all that the page draws
@@ -71,6 +70,8 @@ class Fragment:
     alpha: int = 255
     mono: bool = False
     bold: bool = False
+    heavy: bool = False  # bold, or made to look so
+    italic: bool = False
     maths: bool = False
     spaced: bool = False  # white space comes before it
     typed_spaces: bool = False  # its spaces are in the file, and not MuPDF's guesses
@@ -89,6 +90,11 @@ class Fragment:
     @property
     def box(self) -> Box:
         return self.x0, self.baseline - ASCENT * self.size, self.x1, self.baseline + DESCENT * self.size
+
+    @property
+    def leaves(self) -> list["Fragment"]:
+        """The fragments as they were drawn, if this one was put together from several."""
+        return [leaf for part in self.parts for leaf in part.leaves] or [self]
 
     def box_of(self, start: int, end: int) -> Box:
         # Arabic and Hebrew run the other way.
@@ -152,21 +158,26 @@ def _mark_stacked(lines: Sequence[Line]) -> None:
                 line.update(dir=(0, 1), wmode=1)
 
 
-def fragments_of(line: Line, block: int, width: float, height: float) -> Iterator[Fragment]:
+def fragments_of(
+    line: Line, block: int, width: float, height: float, names: Mapping[str, str]
+) -> Iterator[Fragment]:
+    """`names` are better ones for some of the fonts."""
     direction, spaced = _direction(line), False
-    for span in _joined(line["spans"]):
+    for span in _joined(line["spans"], names):
         for chars in _stretches(span, direction):
-            text = "".join([char["c"] for char in chars])
+            text = "".join(map(_LETTER, chars))
             # In the extension font, the codes of white space are brackets.
             is_bracket = not chars[0]["synthetic"] and len(text) == 1 and span["char_flags"] & _UNMAPPED
-            is_blank = text.isspace() and not (is_bracket and _EXTENSION_FONT.search(span["font"]))
+            is_blank = text.isspace() and not (is_bracket and kind_of(span["font"]).extension)
             if is_blank or span["size"] <= 0 or not (span["alpha"] or text.strip(". ")):
                 spaced = True
                 continue
             start, end = len(text) - len(text.lstrip(" \xa0\u3000")), len(text.rstrip(" \xa0\u3000"))
             if start >= end:
                 start, end = 0, len(text)
-            fragment = _placed(span, chars[start:end], line["wmode"], direction, width, height)
+            fragment = _placed(
+                span, chars[start:end], text[start:end], line["wmode"], direction, width, height
+            )
             fragment.block, fragment.spaced = block, spaced or start > 0
             _spell(fragment, unmapped=bool(span["char_flags"] & _UNMAPPED))
             if fragment.text.strip() or fragment.bracket:
@@ -174,67 +185,85 @@ def fragments_of(line: Line, block: int, width: float, height: float) -> Iterato
             spaced = end < len(text)
 
 
-def _joined(spans: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _joined(spans: list[dict[str, Any]], names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
     """MuPDF ends a span at each wide space that it adds."""
-    for _, same in groupby(spans, _style):
+    for (face, *_), same in groupby(spans, _style):
         first, *others = same
+        first["face"], first["font"] = face, names.get(first["font"]) or without_subset(first["font"])
         for other in others:
             first["chars"] += other["chars"]
         yield first
 
 
 def _style(span: dict[str, Any]) -> tuple[Any, ...]:
-    # TeX spreads one Chinese typeface over dozens of numbered fonts.
-    font = span["font"][:-2] if CJK_CHAR.match(span["chars"][0]["c"]) else span["font"]
-    return font, span["size"], span["color"], span["alpha"], span["char_flags"] & _UNMAPPED
+    face = face_of(span["font"], wide=bool(CJK_CHAR.match(span["chars"][0]["c"])))
+    return (
+        face,
+        span["size"],
+        span["color"],
+        span["alpha"],
+        span["char_flags"] & (_UNMAPPED | _OUTLINED | _DOUBLED),
+    )
 
 
 def _stretches(span: dict[str, Any], direction: int) -> list[list[dict[str, Any]]]:
     """A span can hold both halves of a fraction, or a limit and what follows it."""
     chars, axis, step = span["chars"], 0 if direction % 180 else 1, 0.2 * span["size"]
-    if _EXTENSION_FONT.search(span["font"]):
+    if kind_of(span["font"]).extension:
         return [[char] for char in chars]
-    levels = [char["origin"][axis] for char in chars]
-    if direction == SLANTED or max(levels) - min(levels) < step:
+    # Latin faces have true italics, which are a span of their own.
+    may_lean = not direction and not chars[0]["c"].isascii()
+    if direction == SLANTED or not (may_lean or len({char["origin"][axis] for char in chars}) > 1):
         return [chars]
     stretches = [chars[:1]]
     for last, char in pairwise(chars):
-        if abs(char["origin"][axis] - last["origin"][axis]) > step:
+        leans_otherwise = may_lean and _is_sheared(char) != _is_sheared(last) and char["c"] != " "
+        if abs(char["origin"][axis] - last["origin"][axis]) > step or leans_otherwise:
             stretches.append([])
         stretches[-1].append(char)
     return stretches
 
 
+def _is_sheared(char: dict[str, Any]) -> bool:
+    """A face that has no italics is slanted by force, and then its foot stands out to the left."""
+    return bool(char["origin"][0] - char["bbox"][0] > 0.2)
+
+
 def _placed(
     span: dict[str, Any],
     chars: list[dict[str, Any]],
+    text: str,
     vertical: bool,
     direction: int,
     width: float,
     height: float,
 ) -> Fragment:
-    boxes, font, size = [char["bbox"] for char in chars], span["font"], span["size"]
+    boxes, font, size = list(map(_BOX, chars)), span["font"], span["size"]
     if direction:
         boxes = [turned_back(box, direction, width, height) for box in boxes]
     if vertical:
         baseline = (boxes[0][1] + boxes[0][3] + (ASCENT - DESCENT) * size) / 2
     else:
         baseline = turned_back(chars[0]["origin"] * 2, direction, width, height)[1]
-    text = "".join([char["c"] for char in chars])
-    typewriter = span["flags"] & pymupdf.TEXT_FONT_MONOSPACED or _MONO_FONT.search(font)
+    kind = kind_of(font, span["flags"])
+    lefts, _, rights, _ = zip(*boxes, strict=True)
+    thickened = span["char_flags"] & _OUTLINED == _OUTLINED or bool(span["char_flags"] & _DOUBLED)
     return Fragment(
         text,
-        [box[0] for box in boxes],
-        [box[2] for box in boxes],
+        list(lefts),
+        list(rights),
         baseline,
         size,
         font,
+        span["face"],
         direction=direction,
         colour=span["color"],
         alpha=span["alpha"],
-        mono=bool(typewriter) and text.isascii() and "GlyphLess" not in font,
-        bold=bool(_BOLD_FONT.search(font)),
-        maths=bool(MATHS_FONT.search(font) or _MATHS_LETTER.search(text)),
+        mono=kind.mono and text.isascii(),
+        bold=kind.bold,
+        heavy=kind.heavy or thickened,
+        italic=kind.italic or (not direction and _is_sheared(chars[0])),
+        maths=kind.maths or bool(_MATHS_LETTER.search(text)),
         typed_spaces=" " in text and not chars[text.index(" ")]["synthetic"],
     )
 
@@ -245,7 +274,7 @@ def _spell(fragment: Fragment, *, unmapped: bool) -> None:
     text, baseline, size = fragment.text, fragment.baseline, fragment.size
     if text in _PIECES:
         fragment.bracket = _PIECES[text].strip(), baseline - size, baseline + 0.3 * size
-    if _EXTENSION_FONT.search(fragment.font):
+    if kind_of(fragment.font).extension:
         # Its glyphs hang from their baseline.
         fragment.tall, fragment.baseline = True, baseline + 0.9 * size
         if fragment.bracket:

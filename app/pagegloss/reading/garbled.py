@@ -5,14 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from itertools import islice
 
-import pymupdf
-
-from pagegloss.reading.fragments import SYMBOL_FONT, Fragment
+from pagegloss.reading.fonts import SYMBOL_FONT
+from pagegloss.reading.fragments import Fragment
 from pagegloss.reading.page import UNKNOWN, Run
-from pagegloss.reading.spelling import is_word
 
 # Percentages, evened out over languages in Latin letters: only a cipher scores far worse on them.
 _SHARES = "9 1.5 3.2 4 13 1.6 1.8 2.8 7.5 .6 1.3 4.5 3 7.2 7 2.4 .3 6.4 6.6 7.4 3.8 1.3 1.2 .3 1.3 .7"
@@ -24,17 +20,21 @@ _SCRIPTS = ("A-Za-z", "\u0400-\u052f", "\u0530-\u08ff", "\u0900-\u1cff")
 _SCRIPT = re.compile("|".join(f"([{letters}]+)" for letters in _SCRIPTS))
 _ODD_LATIN = re.compile("[\xa1-\xff\u0180-\u02af]{3,}")
 _SAMPLES = 3
-_GLANCE = 240  # characters
-_WIDTH_TOLERANCE = 1.3
 
 
 def doubtful(fragments: Sequence[Fragment], runs: Sequence[Run]) -> tuple[Run, ...]:
     """The longest pieces in each font whose text looks wrong. A broken mapping belongs to one font."""
     fonts: dict[str, list[Fragment]] = defaultdict(list)
     for fragment in fragments:
-        if not fragment.tall and not fragment.maths and not SYMBOL_FONT.search(fragment.font):
+        if not fragment.tall and not fragment.maths:
             fonts[fragment.font].append(fragment)
-    suspects = [group for font, group in fonts.items() if _looks_wrong(group, unmapped=UNKNOWN in font)]
+    suspects = [
+        group
+        for font, group in fonts.items()
+        if not SYMBOL_FONT.search(font) and _looks_wrong(group, unmapped=UNKNOWN in font)
+    ]
+    if not suspects:
+        return ()
     level = sorted((run for run in runs if not run.turn), key=lambda run: run.order)
     worst = sorted(suspects, key=len, reverse=True)[:4]
     return tuple(dict.fromkeys(sample for group in worst for sample in _samples(group, level)))
@@ -64,8 +64,6 @@ def _looks_wrong(fragments: Sequence[Fragment], *, unmapped: bool) -> bool:
     han = _HAN.findall(text)
     if sum(map(_is_rare, han)) > max(2, 0.3 * len(han)):
         return True
-    if any(map(_is_legible_alone, fragments)) and _is_out_of_shape(fragments, text[:_GLANCE]):
-        return True
     if size < 12:
         return False
     mixed = (
@@ -73,38 +71,6 @@ def _looks_wrong(fragments: Sequence[Fragment], *, unmapped: bool) -> bool:
     )
     odd_latin = sum(map(len, _ODD_LATIN.findall(text)))
     return mixed + odd_latin > 0.3 * size or _is_cipher(text, code=fragments[0].mono)
-
-
-def _is_out_of_shape(fragments: Sequence[Fragment], text: str) -> bool:
-    """Whether glyphs are too wide or too narrow to be their letters, which shows even in a single word."""
-    signs = re.findall("[!-/:-~]", text)
-    spelt = len("".join(filter(is_word, re.findall("[A-Z]?[a-z]{3,}|[A-Z]{4,}", text))))
-    # OCR would disagree with sound text in a script that it lacks.
-    if not signs or spelt > 0.4 * len(signs) or any(letter > "\xff" for letter in filter(str.isalpha, text)):
-        return False
-    # Faces disagree about the widths of / and @.
-    placed = (
-        (letter, (right - left) / fragment.size)
-        for fragment in fragments
-        for letter, left, right in zip(fragment.text, fragment.lefts, fragment.rights, strict=False)
-        if "!" <= letter <= "~" and letter not in "/@" and right > left
-    )
-    widths = dict(islice(placed, _GLANCE))
-    if len(widths) < 3:
-        return False
-    if fragments[0].mono or max(widths.values()) < 1.05 * min(widths.values()):
-        return len(set(signs)) >= 5 and spelt < 0.1 * len(signs)  # a typewriter's widths say nothing
-    # A face may be wide or narrow as a whole, but one scale must suit nearly all its letters.
-    least = sorted(width / max(_usual_widths(letter)) for letter, width in widths.items())
-    most = sorted(width / min(_usual_widths(letter)) for letter, width in widths.items())
-    odd = (len(widths) + 2) // 12
-    return all(least[-1 - wide] > _WIDTH_TOLERANCE * most[odd - wide] for wide in range(odd + 1))
-
-
-@cache
-def _usual_widths(letter: str) -> list[float]:
-    """In ems, in the upright, bold and italic faces that every PDF reader has."""
-    return [pymupdf.get_text_length(letter, face, 1) for face in ("helv", "hebo", "tiro", "tibo", "tiit")]
 
 
 def _is_rare(character: str) -> bool:

@@ -53,6 +53,11 @@ def _without_overprints(fragments: Sequence[Fragment]) -> list[Fragment]:
             if abs(other.size - fragment.size) < reach
         ]
         fresh = list(_new_letters(fragment, twins, reach)) if twins and not fragment.bracket else [fragment]
+        for twin in () if fresh else twins:
+            twin.heavy |= (twin.text, twin.colour) == (
+                fragment.text,
+                fragment.colour,
+            ) and twin.x0 != fragment.x0
         kept += fresh
         by_height[int(fragment.baseline)] += fresh
     return kept

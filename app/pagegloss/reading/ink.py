@@ -51,8 +51,12 @@ def _edges(pixels: Pixels, contrast: int) -> Mask:
 
 
 def differ(first: Pixels, second: Pixels, by: int) -> Mask:
+    found = np.zeros(first.shape[:2], bool)
+    rows = (first != second).any(axis=(1, 2))  # far quicker to find, and most are equal
+    first, second = first[rows], second[rows]
     far = np.maximum(first, second) - np.minimum(first, second) > by
-    return far[..., 0] | far[..., 1] | far[..., 2]
+    found[rows] = far[..., 0] | far[..., 1] | far[..., 2]
+    return found
 
 
 def _places(boxes: Sequence[Box], zoom: float) -> list[tuple[slice, slice]]:

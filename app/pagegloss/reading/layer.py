@@ -4,14 +4,14 @@ import gc
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import pymupdf
 
-from pagegloss.models.pages import LeftOut, Word
+from pagegloss.models.pages import LeftOut
 from pagegloss.reading import (
     cells,
     glyphs,
@@ -19,6 +19,7 @@ from pagegloss.reading import (
     marks,
     maths,
     matrices,
+    misnamed,
     script_glyphs,
     symbols,
     typography,
@@ -26,71 +27,76 @@ from pagegloss.reading import (
 from pagegloss.reading.access import PdfFile
 from pagegloss.reading.bars import with_bars
 from pagegloss.reading.document import drawing, open_pdf, refuse_if_damaged
+from pagegloss.reading.fonts import type3_names
 from pagegloss.reading.forms import with_fields
 from pagegloss.reading.fragments import Fragment, fragments_of, page_turn
 from pagegloss.reading.garbled import doubtful
 from pagegloss.reading.page import (
-    CJK_CHAR,
     SLANTED,
     UNKNOWN,
-    WORD,
     Box,
     PageText,
     Run,
-    bounds,
     is_rtl,
     turned_back,
-    words_of,
 )
-from pagegloss.reading.runs import Line, in_reading_order, lines_of, run_of
+from pagegloss.reading.painting import Painting
+from pagegloss.reading.runs import Line, lines_of, run_of
 from pagegloss.reading.ticks import with_ticks
 
 _FLAGS = pymupdf.TEXT_CLIP | pymupdf.TEXT_COLLECT_VECTORS | pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE
 _TEXT, _VECTOR = pymupdf.mupdf.FZ_STEXT_BLOCK_TEXT, pymupdf.mupdf.FZ_STEXT_BLOCK_VECTOR
 _LEADER = re.compile(r"(?: ?\.){6,} ?")  # the dots in a table of contents
 _MAX_RULES = 1000  # more than this are a drawing
-_MAX_WHITE_FILLS = 100
-_WHITE, _PALE = 0xFFFFFF, 200
+_MAX_FILLS = 100
+_WHITE, _PALE, _CONTRAST = 0xFFFFFF, 200, 20
 
 # MuPDF gives a dictionary for every letter. Collecting after each 700 would take a fifth of a page's time.
 gc.set_threshold(50_000)
 
 
+@dataclass(frozen=True)
+class Layer:
+    """All but `page` stays in the worker."""
+
+    page: PageText
+    lines: dict[tuple[int, str], Line]  # by the order and the text of their runs
+    vectors: list[dict[str, Any]]
+    links: list[Box]
+
+
 def read(file: PdfFile, number: int) -> PageText:
-    return _layer(file, number)[0]
-
-
-def words(file: PdfFile, page: PageText, runs: Sequence[Run]) -> Iterator[Word]:
-    """Typed words have exact boxes. They are worked out here, so that runs stay light to pass around."""
-    typed, lines = _layer(file, page.number)
-    for run in runs:
-        if run.words or (line := lines.get((run.order, run.text))) is None or run.turn == SLANTED:
-            yield from run.words or words_of(run, page)
-        else:
-            yield from _words(line, typed)
+    return layer_of(file, number).page
 
 
 @lru_cache(maxsize=16)
-def _layer(file: PdfFile, number: int) -> tuple[PageText, dict[tuple[int, str], Line]]:
+def layer_of(file: PdfFile, number: int) -> Layer:
     shown = drawing(file, number)
     width, height = shown.rect.width, shown.rect.height
-    blocks = pymupdf.TextPage(shown.get_textpage(_FLAGS)).extractRAWDICT()["blocks"]
+    sheet = open_pdf(file)[number - 1]
+    painting, links = Painting(shown), marks.links_of(sheet)
+    # Only then does MuPDF tell of letters that are thickened by an outline, and it takes many times as long.
+    flags = _FLAGS | (pymupdf.TEXT_COLLECT_STYLES if painting.has_outlined_text else 0)
+    blocks = pymupdf.TextPage(shown.get_textpage(flags)).extractRAWDICT()["blocks"]
     if not blocks:
         refuse_if_damaged(file, number)
     vectors = [block for block in blocks if block["type"] == _VECTOR]
     drawn = [(line, block["number"]) for block in blocks if block["type"] == _TEXT for line in block["lines"]]
     turn = page_turn([line for line, _ in drawn])
     page = PageText(number, *((height, width) if turn % 180 else (width, height)), (), turn)
-    upright = partial(_upright, page)
-    fragments = [each for line, block in drawn for each in fragments_of(line, block, width, height)]
+    names = type3_names({span["font"] for line, _ in drawn for span in line["spans"]}, open_pdf(file))
+    fragments = [each for line, block in drawn for each in fragments_of(line, block, width, height, names)]
 
+    wrong = misnamed.letters(file, number, fragments)
     script_glyphs.restore(fragments, shown)
 
-    plain, over_picture = _is_plain(file, page, fragments, vectors), False
+    fills = [vector for vector in vectors if not _is_rule(page.upright(vector["bbox"]))]
+    all_shows = not painting.has_pictures and _hides_nothing(page, fragments, fills)
+    plain, over_picture = all_shows and all(fill["color"] == _WHITE for fill in fills), False
     left_out: dict[str, list[Fragment]] = defaultdict(list)
-    if fragments and not plain:
+    if fragments and not all_shows:
         fragments, left_out["hidden"], over_picture = hidden.sort_out(
-            file, number, turn, fragments, vectors, upright, page.height
+            file, number, turn, fragments, vectors, page.upright, page.height
         )
     left_out["watermark"] = typography.watermarks(fragments)
     lines: list[Line] = []
@@ -128,13 +134,17 @@ def _layer(file: PdfFile, number: int) -> tuple[PageText, dict[tuple[int, str], 
     by_run = {(run.order, run.text): line for run, line in zip(runs, lines, strict=True)}
     runs = typography.with_drop_caps([run for run in runs if run.text])
     runs, replaced = with_fields(runs, open_pdf(file), number, turn)
-    sheet = open_pdf(file)[number - 1]
     runs = with_ticks(sheet, page.only(runs), vectors)
+    if wrong:
+        leaves = {line[0].order: [leaf for each in line for leaf in each.leaves] for line in lines}
+        runs = [
+            replace(run, misnamed=misnamed.places(run.text, leaves.get(run.order, ()), wrong)) for run in runs
+        ]
     not_chosen = [LeftOut(run.text, page.area(run.box), "form_field") for run in replaced]
     unwritten = (
         *(_placed(line, page).box for line in (*filter(maths.is_stacked, lines), *maths.strays(lines))),
         *marks.drawn_signs(level, curves),
-        *marks.pointing_frames(sheet, page.only(runs), vectors),
+        *marks.pointing_frames(sheet, page.only(runs), vectors, links),
     )
     page = replace(
         page,
@@ -148,35 +158,24 @@ def _layer(file: PdfFile, number: int) -> tuple[PageText, dict[tuple[int, str], 
         plain=plain,
         over_picture=over_picture,
     )
-    return page, by_run
+    return Layer(page, by_run, vectors, links)
 
 
-def _upright(page: PageText, box: Box, direction: int) -> Box:
-    """From the frame in which text of this direction reads left to right, to the upright page."""
-    if (turn := (page.turn - (0 if direction == SLANTED else direction)) % 360) % 180:
-        return turned_back(box, turn, page.height, page.width)
-    return turned_back(box, turn, page.width, page.height)
-
-
-def _is_plain(
-    file: PdfFile, page: PageText, fragments: list[Fragment], vectors: list[dict[str, Any]]
-) -> bool:
-    """Dark text and level rules on white paper hide nothing and show nothing else, so need no picture."""
-    if not fragments or any(
-        f.alpha < 255 or f.size < 2 or min(f.colour.to_bytes(3)) > _PALE for f in fragments
-    ):
+def _hides_nothing(page: PageText, fragments: list[Fragment], fills: list[dict[str, Any]]) -> bool:
+    """Dark text over pale shapes needs no picture to tell whether it shows."""
+    if not fragments or len(fills) > _MAX_FILLS or any(f.alpha < 255 or f.size < 2 for f in fragments):
         return False
-    fills = [vector for vector in vectors if not _is_rule(_upright(page, vector["bbox"], 0))]
-    if len(fills) > _MAX_WHITE_FILLS or any(fill["color"] != _WHITE for fill in fills):
+    if any(min(colour.to_bytes(3)) > _PALE for colour in {fragment.colour for fragment in fragments}):
         return False
-    boxes = [(each.block, _upright(page, each.box, each.direction)) for each in fragments] if fills else []
+    if any(min(fill["color"].to_bytes(3)) < _PALE + _CONTRAST for fill in fills):
+        return False
+    boxes = [(each.block, page.upright(each.box, each.direction)) for each in fragments] if fills else []
     for fill in fills:
-        left, top, right, bottom = _upright(page, fill["bbox"], 0)
+        left, top, right, bottom = page.upright(fill["bbox"])
         earlier = (box for block, box in boxes if block < fill["number"])
         if any(top < (box[1] + box[3]) / 2 < bottom and left < box[2] and box[0] < right for box in earlier):
             return False
-    painted = open_pdf(file)[page.number - 1].get_bboxlog()
-    return all(kind.endswith(("text", "path")) for kind, _ in painted)
+    return True
 
 
 def _is_rule(box: Box) -> bool:
@@ -190,9 +189,7 @@ def _rules(vectors: list[dict[str, Any]], turn: int, width: float, height: float
 
 def _cell_sides(vectors: list[dict[str, Any]], page: PageText) -> tuple[Box, ...]:
     """Some tables outline each cell instead of drawing rules."""
-    boxes = [
-        _upright(page, vector["bbox"], 0) for vector in vectors if vector["isrect"] and vector["stroked"]
-    ]
+    boxes = [page.upright(vector["bbox"]) for vector in vectors if vector["isrect"] and vector["stroked"]]
     boxes = [box for box in boxes[:_MAX_RULES] if min(box[2] - box[0], box[3] - box[1]) > 5]
     starts = {(round(box[0] / 4) + shift, round(box[1])) for box in boxes for shift in (-1, 0, 1)}
     ends = {(round(box[2] / 4) + shift, round(box[1])) for box in boxes for shift in (-1, 0, 1)}
@@ -209,7 +206,7 @@ def _placed(line: Line, page: PageText) -> Run:
     if direction == page.turn:
         return run
     turn = SLANTED if direction == SLANTED else (direction - page.turn) % 360
-    return replace(run.at(_upright(page, run.box, direction)), turn=turn)
+    return replace(run.at(page.upright(run.box, direction)), turn=turn)
 
 
 def _tidy(run: Run) -> Run:
@@ -228,25 +225,3 @@ def _recorded(left_out: dict[str, list[Fragment]], page: PageText) -> Iterator[L
     for reason, fragments in left_out.items():
         for run in (_placed(line, page) for line in lines_of(fragments)):
             yield LeftOut(run.text, page.area(run.box), reason)
-
-
-def _words(line: Line, page: PageText) -> Iterator[Word]:
-    found: list[tuple[str, Box]] = []
-    for fragment in (part for each in in_reading_order(line) for part in _leaves(each)):
-        for match in WORD.finditer(fragment.text):
-            text, box = match[0], fragment.box_of(*match.span())
-            # A word goes on where only the font changes.
-            if found and match.start() == 0 and not fragment.spaced:
-                last, last_box = found[-1]
-                touches = abs(box[0] - last_box[2]) < 0.15 * fragment.size and abs(box[3] - last_box[3]) < 1
-                if touches and not CJK_CHAR.search(last[-1] + text):
-                    text, box = found.pop()[0] + text, bounds((last_box, box))
-            found.append((text, box))
-    direction = line[0].direction
-    for text, box in found:
-        if text := text.replace(UNKNOWN, ""):
-            yield Word(text, page.area(box if direction == page.turn else _upright(page, box, direction)))
-
-
-def _leaves(fragment: Fragment) -> list[Fragment]:
-    return [leaf for part in fragment.parts for leaf in _leaves(part)] or [fragment]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
 from pagegloss.reading import prose
 from pagegloss.reading.page import (
@@ -21,7 +22,8 @@ from pagegloss.reading.page import (
     turned_back,
     usual_size,
 )
-from pagegloss.reading.tables import as_table, drawn_apart, second_table
+from pagegloss.reading.table_rows import drawn_apart
+from pagegloss.reading.tables import as_table, second_table
 
 Band = list[Run]
 
@@ -36,6 +38,7 @@ class _Block:
 
     text: str = ""
     runs: Sequence[Run] = ()
+    guessed: bool = False
 
 
 Part = _Block | list[Run]  # a list is one line
@@ -52,11 +55,17 @@ class _Gutter:
     last: int
 
 
-def compose(page: PageText) -> tuple[str, list[Run]]:
-    """The page's text, and its runs in the order in which they were written."""
+class Composed(NamedTuple):
+    text: str
+    runs: list[Run]  # in the order in which they were written
+    guessed: bool  # some rows or columns could be read in another way
+
+
+def compose(page: PageText) -> Composed:
     turns = sorted({run.turn for run in page.runs}, key=lambda turn: (-amount(_turned(page, turn)), turn))
     blocks: list[str] = []
     in_order: list[Run] = []
+    guessed = False
     for turn in turns:
         runs, rules = _turned(page, turn), () if turn else page.rules
         if is_rtl("".join(run.text for run in runs)):
@@ -67,11 +76,11 @@ def compose(page: PageText) -> tuple[str, list[Run]]:
         for part in [*_arrange(runs, rules, 0 if len(runs) <= _MAX_RUNS else _MAX_DEPTH), _BREAK]:
             if isinstance(part, _Block):
                 blocks += [prose.write(lines) if lines else "", part.text]
-                lines = []
+                lines, guessed = [], guessed or part.guessed
             else:
                 lines.append(part)
             in_order += [unmoved[id(run)] for run in (part.runs if isinstance(part, _Block) else part)]
-    return reduce(_followed, filter(None, blocks), ""), in_order
+    return Composed(reduce(_followed, filter(None, blocks), ""), in_order, guessed)
 
 
 def _followed(text: str, block: str) -> str:
@@ -120,21 +129,22 @@ def _arrange(runs: list[Run], rules: Sequence[Box], depth: int) -> Iterator[Part
         yield from rows(runs)
         return
     first, last = gutter.first, gutter.last + 1
-    table = as_table(bands[first:last], rules)
-    if table and (second := second_table(bands[first:last], rules)):
+    table = as_table(bands[first:last], bands[last:], rules)
+    last = max(last, first + table.bands)
+    if table.text and (second := second_table(bands[first:last], rules)):
         for part in (bands[: first + second], bands[first + second :]):
             yield from _arrange(_joined(part), rules, depth + 1)
         return
-    if table is None:
+    if not table.text:
         # One column may start higher, or end lower, than the other.
         while first > 0 and _leaves_free(bands[first - 1], gutter):
             first -= 1
         while last < len(bands) and _leaves_free(bands[last], gutter):
             last += 1
     yield from _arrange(_joined(bands[:first]), rules, depth + 1)
-    if table:
-        yield _Block(table, _joined(bands[first:last]))
-    else:
+    if table.text or table.guessed:
+        yield _Block(table.text, table.runs, table.guessed)
+    if not table.text:
         yield from _columns(bands[first:last], gutter, rules, depth + 1)
     yield from _arrange(_joined(bands[last:]), rules, depth + 1)
 

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pymupdf
+from pymupdf import mupdf
 
 from pagegloss.reading.fragments import Fragment
-from pagegloss.reading.page import Box, PageText, Run, turned_back
+from pagegloss.reading.page import Box, PageText, Run
 
 Vector = dict[str, Any]
 
 _MAX_CURVES = 200  # more are a figure, which is found by its ink
+_MAX_VECTORS = 5000
 _MAX_FRAMES = 8
 _VIVID = 90  # between the strongest and the weakest of red, green and blue
 
@@ -20,13 +22,26 @@ def curves_of(vectors: Sequence[Vector]) -> list[Vector]:
     return curves if len(curves) <= _MAX_CURVES else []
 
 
-def upright(box: Box, sheet: pymupdf.Page, page: PageText) -> Box:
-    return turned_back(box, page.turn, sheet.rect.width, sheet.rect.height)
+def flat_ones(vectors: Sequence[Vector]) -> list[Vector]:
+    """Those that may underline or shade words."""
+    return [each for each in vectors if each["alpha"]] if len(vectors) <= _MAX_VECTORS else []
+
+
+def links_of(sheet: pymupdf.Page) -> list[Box]:
+    """On the displayed page."""
+    first = mupdf.fz_load_links(sheet.this)  # it owns the others
+    link, boxes = first.m_internal, []
+    while link:
+        rect = link.rect
+        boxes.append((rect.x0, rect.y0, rect.x1, rect.y1))
+        link = link.next
+    return boxes
 
 
 def paths_of(sheet: pymupdf.Page) -> list[tuple[pymupdf.Rect, Vector]]:
     """Each with its exact place on the displayed page. They are slow to get."""
-    return [(pymupdf.Rect(path["rect"]) * sheet.rotation_matrix, path) for path in sheet.get_cdrawings()]
+    turning = sheet.rotation_matrix
+    return [(pymupdf.Rect(path["rect"]) * turning, path) for path in sheet.get_cdrawings()]
 
 
 def drawn_signs(fragments: Sequence[Fragment], curves: Sequence[tuple[Box, int]]) -> Iterator[Box]:
@@ -48,16 +63,17 @@ def drawn_signs(fragments: Sequence[Fragment], curves: Sequence[tuple[Box, int]]
             yield box
 
 
-def pointing_frames(sheet: pymupdf.Page, page: PageText, vectors: Sequence[Vector]) -> Iterator[Box]:
+def pointing_frames(
+    sheet: pymupdf.Page, page: PageText, vectors: Sequence[Vector], links: Sequence[Box]
+) -> Iterator[Box]:
     """A coloured frame that picks some lines or words out of a block of text."""
     if not 0 < sum(vector["stroked"] and _is_vivid(vector["color"]) for vector in vectors) <= _MAX_FRAMES:
         return
-    links = [link["from"] for link in sheet.get_links()]
     for rect, path in paths_of(sheet):
         colour = int.from_bytes(bytes(round(255 * share) for share in path.get("color") or ()))
         is_link = any(max(map(abs, rect - link)) < 3 for link in links)
         if _is_vivid(colour) and not is_link:
-            box = upright(tuple(rect), sheet, page)
+            box = page.upright(tuple(rect))
             if _picks_out(box, page.runs):
                 yield box
 

@@ -83,6 +83,7 @@ def _fraction(parts: list[Fragment], left: float, right: float, y: float) -> Fra
         y + 0.25 * size,
         size,
         order=parts[0].order,
+        colour=parts[0].colour,
         spaced=True,
         tall=True,
         parts=parts,

@@ -47,6 +47,7 @@ def with_matrices(fragments: list[Fragment]) -> list[Fragment]:
                     (opening.top + opening.bottom) / 2 + 0.25 * size,
                     size,
                     order=whole[0].order,
+                    colour=whole[0].colour,
                     spaced=True,
                     tall=True,
                     parts=whole,

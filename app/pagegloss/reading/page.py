@@ -37,6 +37,7 @@ class Run:
     order: int = 0  # its place in the order of drawing
     turn: int = 0  # degrees clockwise: 90 is vertical writing
     mono: bool = False
+    misnamed: tuple[int, ...] = ()  # the places in `text` of letters that are drawn as other letters
     words: tuple[Word, ...] = field(default=(), compare=False)  # if empty, `words_of` estimates them
 
     @property
@@ -70,12 +71,20 @@ class PageText:
     def only(self, runs: Iterable[Run]) -> Self:
         return replace(self, runs=tuple(runs))
 
+    def upright(self, box: Box, direction: int = 0) -> Box:
+        """From the frame in which text of this direction reads left to right. With 0, the displayed page."""
+        if (turn := (self.turn - (0 if direction == SLANTED else direction)) % 360) % 180:
+            return turned_back(box, turn, self.height, self.width)
+        return turned_back(box, turn, self.width, self.height)
+
     def area(self, box: Box) -> Area:
         """Where a box of the upright page lies on the displayed one."""
         across, down = _STEPS / self.width, _STEPS / self.height
         steps = int(box[0] * across), int(box[1] * down), int(box[2] * across), int(box[3] * down)
-        left, top, right, bottom = turned_back(steps, -self.turn % 360, _STEPS, _STEPS)
-        if min(left, top) < 0 or max(right, bottom) > _STEPS:
+        left, top, right, bottom = (
+            turned_back(steps, -self.turn % 360, _STEPS, _STEPS) if self.turn else steps
+        )
+        if left < 0 or top < 0 or right > _STEPS or bottom > _STEPS:
             left, top, right, bottom = (min(max(side, 0), _STEPS) for side in (left, top, right, bottom))
         return left / _STEPS, top / _STEPS, right / _STEPS, bottom / _STEPS
 
@@ -134,7 +143,7 @@ class Theme:
 
 def length(text: str) -> float:
     """In Latin letters: a Chinese character says about as much as two and a half."""
-    return len(text) + 1.5 * len(CJK_CHAR.findall(text))
+    return len(text) if text.isascii() else len(text) + 1.5 * len(CJK_CHAR.findall(text))
 
 
 def amount(runs: Iterable[Run]) -> float:

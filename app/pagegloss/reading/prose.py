@@ -53,6 +53,8 @@ def write(rows: Sequence[Sequence[Run]]) -> str:
 
 
 def _line(row: Sequence[Run]) -> Run:
+    if len(row) == 1:
+        return row[0]
     mono = all(run.mono for run in row if not MARKER.fullmatch(run.text)) and any(run.mono for run in row)
     # Beamer sets an item's number small, on a ball.
     is_item = len(row) > 1 and row[0].text.isdecimal() and row[0].size < 0.85 * row[1].size and not mono
@@ -87,7 +89,7 @@ def _indented(lines: list[Run]) -> list[Run]:
             elif (bullet := BULLET.match(text)) or _ITEM.match(text):
                 levels = [x for x in levels if x < line.x0 - 0.5 * line.size] + [line.x0]
                 text = "  " * (len(levels) - 1) + (f"- {text[bullet.end() :]}" if bullet else text)
-            result.append(replace(line, text=text.rstrip()))
+            result.append(line if text.rstrip() == line.text else replace(line, text=text.rstrip()))
     return result
 
 

@@ -17,7 +17,7 @@ from pagegloss.reading.deck import Decks, or_none
 from pagegloss.reading.scans import SCANS_VERSION, needs_ocr, read_scan
 
 # Raise this whenever the same page would be read differently: saved readings are keyed by it.
-READING_VERSION = 11
+READING_VERSION = 12
 
 _RECENT_READINGS = 64
 _BOOK_PAGES = 60
@@ -121,15 +121,21 @@ class PageReader:
             role=await self._role(reading),
             speaker_notes=reading.speaker_notes,
             margins=(reading.header, reading.footer) if self._whole_page else (),
+            emphasis=reading.whole_emphasis if self._whole_page else reading.emphasis,
         )
-        worth_seeing = reading.figures or reading.formulas or reading.scanned or reading.unread or not text
+        worth_seeing = not text or reading.needs_image
         if self._mode == "image" or (self._mode == "auto" and self._vision and worth_seeing):
             light = replace(reading, words=())
             image = await in_worker("pictures.for_model", deck.file, light, self._whole_page, lane="image")
             return replace(content, read_as="image", image=image, tiles=await self._tiles(deck.file, reading))
         if not text:
             return replace(content, error=self._why_no_text(reading))
-        return replace(content, unseen_figure=bool(reading.figures), unread_writing=bool(reading.unread))
+        return replace(
+            content,
+            unseen_figure=bool(reading.figures),
+            unsure_layout=reading.unsure_layout,
+            unread_writing=bool(reading.unread),
+        )
 
     async def _tiles(self, file: PdfFile, reading: Reading) -> tuple[tuple[str, bytes], ...]:
         """A copy of the page needs its columns whole, so it is made from tiles only for want of the text."""

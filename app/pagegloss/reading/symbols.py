@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from pagegloss.reading.fragments import SYMBOL_FONT, Fragment
+from pagegloss.reading.fonts import SYMBOL_FONT
+from pagegloss.reading.fragments import Fragment
 from pagegloss.reading.page import UNKNOWN
 
 # No font of symbols means these as letters.
@@ -35,12 +37,17 @@ def settle(line: Sequence[Fragment], following: Sequence[Fragment] = ()) -> bool
 
 
 def _unknown(fragment: Fragment) -> list[re.Match[str]]:
-    if _PICTURE_FONT.search(fragment.font):
-        return list(re.finditer(f"[!-ÿ{UNKNOWN}]", fragment.text))
-    if SYMBOL_FONT.search(fragment.font):
-        letters = "" if _LETTERED_FONT.search(fragment.font) else "|[!-~]"
-        return list(re.finditer(_MISNAMED + letters, fragment.text))
-    return list(re.finditer(UNKNOWN, fragment.text)) if fragment.maths else []
+    signs = _unknown_signs(fragment.font) or (UNKNOWN if fragment.maths else "")
+    return list(re.finditer(signs, fragment.text)) if signs else []
+
+
+@lru_cache(maxsize=1024)
+def _unknown_signs(font: str) -> str:
+    if _PICTURE_FONT.search(font):
+        return f"[!-ÿ{UNKNOWN}]"
+    if SYMBOL_FONT.search(font):
+        return _MISNAMED + ("" if _LETTERED_FONT.search(font) else "|[!-~]")
+    return ""
 
 
 def _is_bullet(sign: Fragment, after: Sequence[Fragment]) -> bool:

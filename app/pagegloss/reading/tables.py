@@ -2,51 +2,61 @@
 
 import re
 from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import reduce
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from statistics import median
+from typing import NamedTuple
 
-from pagegloss.reading.page import Box, Run, bounds, length, rows
+from pagegloss.reading.page import EQUATION_NUMBER, Box, Run, bounds, length, rows
 from pagegloss.reading.prose import BULLET, LINE_NUMBER, MARKER, glue
+from pagegloss.reading.table_rows import NUMBER, Grid, Row, grid_of, in_columns, overhang
 
-_NUMBER = re.compile(r"[-−+±$€£¥(]?\d[\d.,%±() ]*")
 _FIGURE = re.compile(r"[-−+$€£¥]?\d[\d.,]*%?( ?± ?[\d.]+)?")
 _SHORT_CELL = 25
-
-Row = list[list[Run]]
-
-
-def drawn_apart(bands: Sequence[Sequence[Run]]) -> list[bool]:
-    """For each gap between bands, whether all above it was drawn before anything below it."""
-    above = list(accumulate((max(run.order for run in band) for band in bands), max))
-    below = list(accumulate((min(run.order for run in band) for band in reversed(bands)), min))[::-1]
-    return [last < first for last, first in zip(above, below[1:], strict=False)]
+_PAGE_OF_LINES = 20  # as in the columns of an index
 
 
-def as_table(bands: Sequence[Sequence[Run]], rules: Sequence[Box]) -> str | None:
-    runs = [run for band in bands for run in band]
+class Table(NamedTuple):
+    text: str = ""  # empty if it is none
+    runs: Sequence[Run] = ()  # cell by cell
+    bands: int = 0
+    guessed: bool = False  # its rows, or whether it is a table at all
+
+
+def as_table(bands: Sequence[Sequence[Run]], below: Sequence[Sequence[Run]], rules: Sequence[Box]) -> Table:
+    """Its last row may take in some of the bands `below`."""
     edges = _column_edges(bands)
     if len(bands) < 2 or not edges:
-        return None
-    columns: list[list[Run]] = [[] for _ in range(len(edges) + 1)]
-    for run in runs:
-        columns[bisect(edges, run.x0)].append(run)
-    apart = drawn_apart(bands)
-    by_row = sum(apart) >= 0.3 * len(apart)
-    lines = _ruled_heights(bounds(run.box for run in runs), edges[0], rules, runs[0].size)
-    grid = _grid(bands, edges, apart if by_row else [True] * len(apart), lines)
-    grid = [part for row in grid for part in _unmerged(row, rules)] if by_row or lines else grid
+        return Table()
+    size = bands[0][0].size
+    heights = _ruled_heights(bounds(run.box for band in bands for run in band), rules)
+    bands = [*bands, *below[: overhang(bands, below, edges, heights)]]
+    runs = [run for band in bands for run in band]
+    columns = in_columns(runs, edges)
+    if not all(columns):
+        return Table()
+    _, top, _, bottom = bounds(run.box for run in runs)
+    lines = [y for y in heights if top - 1.5 * size < y < bottom + 1.5 * size]
+    found = grid_of(bands, edges, lines)
+    grid = [part for row in found.rows for part in _unmerged(row, rules)]
     full = sum(sum(map(bool, row)) >= 2 for row in grid)
-    if full < max(2 if lines or len(edges) > 1 else 3, 0.5 * len(grid)) or not all(columns):
-        return None
+    if full < max(2 if lines or len(edges) > 1 else 3, 0.5 * len(grid)):
+        return Table()
     # One row as tall as all the others together is a pair of columns that stands above a table.
-    tallest = max(len(rows(cell)) for row in grid for cell in row)
-    if tallest > max(4, len(bands) / 2) or not _is_tabular(columns, by_row=by_row, ruled=len(lines) >= 2):
-        return None
+    if max(len(rows(cell)) for row in grid for cell in row) > max(4, len(bands) / 2):
+        return Table()
+    is_tabular, is_sure = _judged(columns, found, rules=len(lines))
+    if not is_tabular:
+        return Table(guessed=not is_sure)
     grid = _with_spans(grid, columns, rules)
-    written = ["|" + "|".join(map(_cell, row)) + "|" for row in grid]
-    return "\n".join([written[0], "|" + "-|" * len(columns), *written[1:]])
+    header, *body = ("|" + "|".join(map(_cell, row)) + "|" for row in grid)
+    in_order = {id(run): run for row in grid for cell in row for line in rows(cell) for run in line}
+    text = "\n".join([header, "|" + "-|" * len(columns), *body])
+    return Table(
+        text, list(in_order.values()), len(bands), found.guessed or not is_sure or _is_crowded(grid, columns)
+    )
 
 
 def second_table(bands: Sequence[Sequence[Run]], rules: Sequence[Box]) -> int:
@@ -96,54 +106,91 @@ def _gaps(bands: Sequence[Sequence[Run]], allowed: int) -> list[float]:
     return edges
 
 
-def _ruled_heights(box: Box, x: float, rules: Sequence[Box], size: float) -> list[float]:
-    near = (rule for rule in rules if box[1] - 1.5 * size < rule[1] < box[3] + 1.5 * size)
-    return sorted({round(rule[1]) for rule in near if rule[0] - size < x < rule[2] + size})
+def _ruled_heights(table: Box, rules: Sequence[Box]) -> list[int]:
+    """Where lines run across much of its width, which an underline or a fraction's bar does not."""
+    left, _, right, _ = table
+    covered: dict[int, float] = defaultdict(float)
+    for rule in rules:
+        covered[round(rule[1])] += max(0, min(rule[2], right) - max(rule[0], left))
+    return sorted(height for height, width in covered.items() if width > 0.6 * (right - left))
 
 
-def _grid(
-    bands: Sequence[Sequence[Run]], edges: list[float], apart: list[bool], lines: list[float]
-) -> list[Row]:
-    grid: list[Row] = []
-    for index, band in enumerate(bands):
-        starts = index == 0 or apart[index - 1]
-        # With a rule under every row, lines that no rule divides are one row with wrapped cells.
-        if starts and index and len(lines) > 3 and len(band) <= len(edges):
-            starts = bisect(lines, band[0].middle) != bisect(lines, bands[index - 1][0].middle) or (
-                2 * len(lines) < len(bands)
-            )
-        if starts:
-            grid.append([[] for _ in range(len(edges) + 1)])
-        for run in band:
-            grid[-1][bisect(edges, run.x0)].append(run)
-    return grid
-
-
-def _is_tabular(columns: list[list[Run]], *, by_row: bool, ruled: bool) -> bool:
-    lengths = [median(length(run.text) for run in column) for column in columns]
-    numeric = any(
-        sum(bool(_NUMBER.fullmatch(run.text)) for run in column) > len(column) / 2 for column in columns[1:]
-    )
+def _judged(columns: Row, grid: Grid, *, rules: int) -> tuple[bool, bool]:
+    """Whether they make a table, and whether anything but their alignment says so."""
     numbered = [sum(bool(LINE_NUMBER.fullmatch(run.text)) for run in column) for column in columns]
     if numbered[0] == len(columns[0]) or max(numbered) >= 3:  # pseudocode
-        return False
-    if not ruled and any(map(_is_running_text, columns)):
-        return False
-    if not by_row:
-        return (ruled or numeric) and max(lengths) < _SHORT_CELL and min(map(len, columns)) >= 3
+        return False, True
+    numeric = any(map(_is_numeric, columns[1:]))
     if len(columns) == 2 and all(MARKER.fullmatch(run.text) for run in columns[0]) and not numeric:
+        return False, True
+    if rules < 2 and any(map(_is_list, columns)):
+        return False, True
+    is_filled = sum(map(all, grid.rows)) > 0.7 * len(grid.rows)
+    is_regular = is_filled and len(grid.rows) > (3 if len(columns) == 2 else 2)
+    lengths = [median(map(length, _lines(column))) for column in columns]
+    has_labels = min(lengths) < _SHORT_CELL
+    # The frames of a handout's slides are rules too.
+    is_ruled = rules > 2 and (has_labels or (rules > 3 and not grid.guessed))
+    if is_regular and (grid.by_cell or is_ruled or numeric):
+        return True, True
+    # Two lists side by side look just like a table of short cells.
+    is_prose = not is_regular or not has_labels or len(grid.rows) > _PAGE_OF_LINES
+    if rules < 2 and any(map(_is_running_text, columns)):
+        return False, is_prose
+    if not grid.by_row:
+        is_small = max(lengths) < _SHORT_CELL and min(map(len, columns)) >= 3
+        return (True, True) if (rules >= 2 or numeric) and is_small else (False, is_prose)
+    if rules >= 2 or numeric:
+        return True, is_filled or numeric or rules > 3
+    if not has_labels or (min(lengths) >= 12 and min(lengths) > 0.5 * max(lengths)):
+        return False, is_prose
+    # OCR finds lines from top to bottom, whichever way they belong together.
+    return True, is_filled and not any(run.words for run in columns[0])
+
+
+def _is_crowded(grid: Sequence[Row], columns: Row) -> bool:
+    """Whether cells may have run together. A table of contents has titles that span its columns."""
+    if any(run.text.endswith("…") for run in columns[-2]):
         return False
-    if ruled or numeric:
-        return True
-    alike = min(lengths) >= 12 and min(lengths) > 0.5 * max(lengths)
-    return min(lengths) < _SHORT_CELL and not alike
+    return _overruns(grid, columns) or any(map(_holds_two_columns, columns))
+
+
+def _holds_two_columns(column: list[Run]) -> bool:
+    lines = (line for line in rows(column) if len(line) > 1 and not MARKER.fullmatch(line[0].text))
+    return max(Counter(round(line[1].x0) for line in lines).values(), default=0) > 1
+
+
+def _overruns(grid: Sequence[Row], columns: Row) -> bool:
+    """Whether text reaches into an empty cell: it spans two columns, or is two cells with no room between."""
+    starts = [median(run.x0 for run in column) for column in columns]
+    return any(
+        run.x1 > next_start + run.size and not following
+        for index, row in enumerate(grid)
+        if sum(map(bool, row)) > 1
+        for (cell, following), (start, next_start) in zip(pairwise(row), pairwise(starts), strict=True)
+        for run in cell
+        if index > 1 or abs(run.x0 - start) < 1  # a heading is centred over its columns
+    )
+
+
+def _is_numeric(column: list[Run]) -> bool:
+    numbers = [run.text for run in column if NUMBER.fullmatch(run.text)]
+    return 2 * len(numbers) > len(column) and not all(map(EQUATION_NUMBER.fullmatch, numbers))
+
+
+def _lines(column: list[Run]) -> list[str]:
+    return [" ".join(run.text for run in row) for row in rows(column)]
+
+
+def _is_list(column: list[Run]) -> bool:
+    """Such as bullets beside a diagram."""
+    lines = _lines(column)
+    return sum(bool(BULLET.match(line)) and len(line) > 3 for line in lines) >= max(2, len(lines) / 3)
 
 
 def _is_running_text(column: list[Run]) -> bool:
-    """Bullets beside a diagram, or prose beside margin notes."""
-    lines = [" ".join(run.text for run in row) for row in rows(column)]
-    if sum(bool(BULLET.match(line)) and len(line) > 3 for line in lines) >= max(2, len(lines) / 3):
-        return True
+    """Such as prose beside margin notes."""
+    lines = _lines(column)
     flowing = sum(
         length(upper) > _SHORT_CELL and upper[-1] not in ".!?" and lower[0].islower()
         for upper, lower in pairwise(lines)

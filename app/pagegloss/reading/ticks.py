@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pymupdf
 
 from pagegloss.reading.forms import attach
-from pagegloss.reading.marks import Vector, paths_of, upright
+from pagegloss.reading.marks import Vector, paths_of
 from pagegloss.reading.page import Box, PageText, Run
 
 _MAX_OUTLINES = 400  # more are a figure
@@ -15,10 +15,10 @@ def with_ticks(sheet: pymupdf.Page, page: PageText, vectors: Sequence[Vector]) -
     """Hollow bullets look like empty boxes, so nothing is written unless one of them is ticked."""
     runs = list(page.runs)
     # A curve's box is far too wide here, but has the right middle.
-    middles = [_middle(upright(vector["bbox"], sheet, page)) for vector in vectors if vector["stroked"]]
+    middles = [_middle(page.upright(vector["bbox"])) for vector in vectors if vector["stroked"]]
     if len(middles) > _MAX_OUTLINES or not any(_label_at(middle, runs) for middle in middles):
         return runs
-    paths = [(upright(tuple(rect), sheet, page), path) for rect, path in paths_of(sheet)]
+    paths = [(page.upright(tuple(rect)), path) for rect, path in paths_of(sheet)]
     outlines = list(dict.fromkeys(box for box, path in paths if "s" in path["type"] and _is_closed(path)))
     boxes = {
         box: any(_is_mark(mark, box, _is_closed(path)) for mark, path in paths)

@@ -24,7 +24,7 @@ def tiles_of(page: PageText, figures: Sequence[Box], unread: Sequence[Area]) -> 
         return ()
     content = [*(run.box for run in page.runs), *lines, *figures]
     return tuple(
-        Tile(page.area(box), compose(page.only(run for run in page.runs if _holds(box, run.box)))[0])
+        Tile(page.area(box), compose(page.only(run for run in page.runs if _holds(box, run.box))).text)
         for box in _cut(whole, content, size, _MAX_HALVINGS)
     )
 

@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from pagegloss.errors import RequestError
 from pagegloss.messages import say
+from pagegloss.models.emphasis import Emphasis
 from pagegloss.models.engines import ChatMessage, Model, ModelInfo, Request
 from pagegloss.models.notes import Format, PageNote
 from pagegloss.models.options import Depth, JobOptions
@@ -115,8 +116,11 @@ class Task:
             draft = await writer.write(page)
         except RequestError as error:
             return asker.failure(page.number, error, page.read_as)
-        if page.unseen_figure or writer.dropped_image:
-            draft = replace(draft, text=draft.text and paragraphs(draft.text, self.phrases.unseen_figure))
+        remarks = (
+            self.phrases.unseen_figure if page.unseen_figure or writer.dropped_image else "",
+            self.phrases.unsure_layout if page.unsure_layout else "",
+        )
+        draft = replace(draft, text=draft.text and paragraphs(draft.text, *remarks))
         if page.unread_writing and draft.usable:
             draft = replace(draft, faults=draft.faults | fault(UNREAD_WRITING))
         read_as = "text" if writer.dropped_image else page.read_as
@@ -160,7 +164,7 @@ class Task:
         """The page with what surrounds it."""
         return paragraphs(
             framing.before_page(page, self.phrases),
-            framing.page_itself(page, self.phrases),
+            framing.page_itself(page, self.phrases, tags=not self.profile.starter),
             framing.background(self.phrases.speaker_notes, "speaker_notes", page.speaker_notes),
         )
 
@@ -269,4 +273,5 @@ _SAMPLE_PAGES = (
     PageContent(1, "Many more words. " * 80, "ocr", surroundings=_AROUND, kind="paper", unseen_figure=True),
     PageContent(1, "A full page of words. " * 200, "image", b"image", surroundings=_AROUND, kind="book"),
     PageContent(1, "", "image", b"image"),
+    PageContent(1, "Red words.", emphasis=(Emphasis(0, 3, ("red",)),), unsure_layout=True),
 )

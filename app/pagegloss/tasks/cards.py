@@ -6,7 +6,7 @@ from typing import Any
 
 from pagegloss.models.notes import Card
 from pagegloss.tasks.checks import supports
-from pagegloss.tasks.framing import without_figure_remark
+from pagegloss.tasks.framing import without_our_remarks
 from pagegloss.tasks.json_replies import json_objects, strict_object
 from pagegloss.tasks.text import SENTENCE_END, words
 from pagegloss.writing_systems import UNSPACED
@@ -80,7 +80,7 @@ def cards_as_markdown(cards: Iterable[Card]) -> str:
 def cards_from_markdown(text: str) -> tuple[Card, ...]:
     """The cards of a note that a user may have edited: a bold line, its answer, then any quote."""
     blocks: list[list[str]] = []
-    for line in without_figure_remark(text).splitlines():
+    for line in without_our_remarks(text).splitlines():
         unanswered = blocks and not "".join(blocks[-1][1:]).strip()
         if (bold := re.fullmatch(r"\*\*(.+)\*\*", line.strip())) and not unanswered:
             blocks.append([bold[1].strip()])

@@ -24,13 +24,16 @@ class Phrases:
     image_only: str
     with_image: str
     figure_hidden: str
+    layout_guessed: str
     by_ocr: str
+    tagged: str
     instruction: str
     go_on: str
     reminders: dict[str, str]  # added to a retry, by the code of the flag that caused it
-    # These two end up in notes.
+    # These end up in notes.
     citation: str
     unseen_figure: str
+    unsure_layout: str
 
 
 _ENGLISH = Phrases(
@@ -43,7 +46,9 @@ _ENGLISH = Phrases(
     image_only="The page is in the image.",
     with_image="The image shows this page. Where the text differs from it, trust the image.",
     figure_hidden="The page also has a figure that you cannot see. Do not guess what it shows.",
+    layout_guessed="Which words share a row or a column was guessed from their spacing, and may be wrong.",
     by_ocr="The text was read from a picture, so some letters may be wrong.",
+    tagged="Tags within the text tell how words look on the page. Do not copy them.",
     instruction="The reader asks for this, which overrides the length, style and language:\n{instruction}",
     go_on="You were cut off. Go on from exactly there to the end. Repeat nothing, and add no remark.",
     reminders={
@@ -61,6 +66,7 @@ _ENGLISH = Phrases(
     },
     citation="(p. {pages})",
     unseen_figure="*This page has a figure that the model could not see.*",
+    unsure_layout="*The rows and columns of this page may have been misread.*",
 )
 _CHINESE = Phrases(
     document="这些页面出自下面的文档，它只是背景，不是你要写的对象：",
@@ -72,7 +78,9 @@ _CHINESE = Phrases(
     image_only="页面见图片。",
     with_image="图片就是这一页。文字与图片不一致时，以图片为准。",
     figure_hidden="这一页还有一幅你看不到的图，不要猜测图的内容。",
+    layout_guessed="哪些文字同属一行或一列是根据间距推测的，可能有误。",
     by_ocr="文字是从图片识别出来的，可能有错字。",
+    tagged="文字中的标签表示它们在页面上的样式，不要照抄这些标签。",
     instruction="读者提出了下面的要求，它优先于篇幅、风格和语言上的规定：\n{instruction}",
     go_on="你的回答被截断了。请紧接着写完，不要重复，也不要加任何说明。",
     reminders={
@@ -90,18 +98,24 @@ _CHINESE = Phrases(
     },
     citation="（第{pages}页）",
     unseen_figure="*本页有一幅图，模型未能看到。*",
+    unsure_layout="*本页的行与列可能识别有误。*",
 )
-_TRADITIONAL = replace(_CHINESE, citation="（第{pages}頁）", unseen_figure="*本頁有一幅圖，模型未能看到。*")
+_TRADITIONAL = replace(
+    _CHINESE,
+    citation="（第{pages}頁）",
+    unseen_figure="*本頁有一幅圖，模型未能看到。*",
+    unsure_layout="*本頁的行與列可能識別有誤。*",
+)
 
 
 def phrases_for(language: str) -> Phrases:
     return {"zh": _CHINESE, "zh-Hant": _TRADITIONAL}.get(language, _ENGLISH)
 
 
-def without_figure_remark(note: str) -> str:
-    """A note without the line that we added to it."""
+def without_our_remarks(note: str) -> str:
+    """A note without the lines that we added to it."""
     for phrases in (_ENGLISH, _CHINESE, _TRADITIONAL):
-        note = note.replace(phrases.unseen_figure, "")
+        note = note.replace(phrases.unseen_figure, "").replace(phrases.unsure_layout, "")
     return note
 
 
@@ -153,16 +167,19 @@ def before_page(page: PageContent, phrases: Phrases) -> str:
     )
 
 
-def page_itself(page: PageContent, phrases: Phrases) -> str:
+def page_itself(page: PageContent, phrases: Phrases, *, tags: bool = False) -> str:
     """With what the model should know of how far to trust the text."""
     if not page.text.strip():
         return phrases.image_only
+    text = page.marked_text(tags=tags)
     remarks = [
         phrases.with_image if page.image else "",
+        phrases.tagged if text.count("</") > page.text.count("</") else "",
         phrases.by_ocr if page.read_as == "ocr" else "",
         phrases.figure_hidden if page.unseen_figure else "",
+        phrases.layout_guessed if page.unsure_layout else "",
     ]
-    return paragraphs(framed(page.text.strip()), " ".join(filter(None, remarks)))
+    return paragraphs(framed(text.strip()), " ".join(filter(None, remarks)))
 
 
 def context_text(page: PageContent) -> str:

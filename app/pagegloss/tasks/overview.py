@@ -13,7 +13,7 @@ from pagegloss.models.pages import PageContent
 from pagegloss.tasks.attempts import Draft
 from pagegloss.tasks.base import Task, Wording
 from pagegloss.tasks.checks import Expectation, Flag, fault, listed, on_checking_thread, support, supports
-from pagegloss.tasks.framing import framed, without_figure_remark
+from pagegloss.tasks.framing import framed, without_our_remarks
 from pagegloss.tasks.writer import PageWriter
 
 NO_CITATIONS = say("overview_no_citations", "The overview cites no pages.")
@@ -76,7 +76,7 @@ class Overview(Task):
         """Notes that do not fit the context together are condensed in groups first. The result is page 0."""
         asker = self.asker(model, None)
         texts = {
-            note.page: " ".join(without_figure_remark(note.note).split())
+            note.page: " ".join(without_our_remarks(note.note).split())
             for note in notes
             if note.status in ("done", "review")
         }

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from pagegloss.errors import TooLongError
@@ -89,9 +90,9 @@ class PageWriter:
         share = bare_room / (text_tokens + least) if copies else (bare_room - least) / max(1, text_tokens)
         count = max(2, math.ceil(1.1 / max(share, 0.001)))
         limit = min(len(page.text) * 2 // 3, int(1.25 * len(page.text) / count))
-        texts = filter(str.strip, split_text(page.text, max(_LEAST_PART // 2, limit)))
-        parts = [replace(page, text=text, image=None if n else page.image) for n, text in enumerate(texts)]
-        return await self._in_turn(parts, shown)
+        cuts = accumulate(map(len, split_text(page.text, max(_LEAST_PART // 2, limit))), initial=0)
+        first, *others = (part for span in pairwise(cuts) if (part := page.excerpt(*span)).text.strip())
+        return await self._in_turn([first, *(replace(part, image=None) for part in others)], shown)
 
     async def _least_output(self, request: Request) -> int:
         if self._task.whole_page and not request.image:
@@ -100,7 +101,7 @@ class PageWriter:
         return min(request.max_tokens, wanted, await self._asker.model.context_tokens() // 4)
 
     async def _bare_room(self, page: PageContent) -> int:
-        return await self._asker.room(self._request(replace(page, text=".")))
+        return await self._asker.room(self._request(replace(page, text=".", emphasis=())))
 
     def _request(self, page: PageContent) -> Request:
         return self._task.request(page, self._instruction)

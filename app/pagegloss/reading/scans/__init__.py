@@ -15,7 +15,7 @@ def needs_ocr(page: PageText, ink: Ink, mode: ReadMode) -> bool:
     """Also true when the layer only needs checking."""
     if mode in ("text", "ocr"):
         return mode == "ocr"
-    unnamed = any(UNKNOWN in run.text for run in page.runs)
+    unnamed = any(UNKNOWN in run.text or run.misnamed for run in page.runs)
     return bool(page.doubtful) or unnamed or ink.scanned or (mode == "auto" and lacks_text(page, ink))
 
 

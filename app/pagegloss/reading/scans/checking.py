@@ -9,10 +9,11 @@ from itertools import groupby
 
 import numpy as np
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
+from pagegloss.models.pages import LeftOut
 from pagegloss.reading.access import PdfFile
-from pagegloss.reading.page import UNKNOWN, Box, PageText, Run
+from pagegloss.reading.page import UNKNOWN, Box, PageText, Run, Scan
 from pagegloss.reading.pictures import EVERYWHERE, fit
 from pagegloss.reading.scans import lines
 from pagegloss.reading.scans.lines import Line
@@ -63,23 +64,54 @@ def is_garbled(file: PdfFile, page: PageText, samples: Sequence[Run]) -> bool:
     return sum(wrong) >= max(1, len(wrong) / 3)
 
 
-def mended(file: PdfFile, page: PageText, hidden: set[Run]) -> PageText:
-    """With OCR's letters in place of those that a font does not name. All others stay as typed."""
-    broken = [run for run in page.runs if UNKNOWN in run.text and run not in hidden]
-    if not broken:
-        return page
-    seen = dict(zip(broken, _read_lines(file, page, [run.box for run in broken]), strict=True))
-    runs = [replace(run, text=_filled(run.text, *seen[run])) if run in seen else run for run in page.runs]
-    return page.only(run for run in runs if run.text.strip())
+def mended(file: PdfFile, page: PageText, hidden: set[Run]) -> Scan:
+    """With OCR's letters for those that a font does not name, or misnames. All others stay as typed."""
+    broken = [run for run in page.runs if (UNKNOWN in run.text or run.misnamed) and run not in hidden]
+    seen = _read_lines(file, page, [run.box for run in broken]) if broken else []
+    texts = {
+        run: _mended(run, text if confidence else "")
+        for run, (text, confidence) in zip(broken, seen, strict=True)
+    }
+    junk = tuple(
+        LeftOut("".join(run.text[at] for at in run.misnamed), page.area(run.box), "junk_layer")
+        for run in broken
+        if run.misnamed and texts[run] not in ("", run.text)
+    )
+    return Scan(
+        page.only(replace(run, text=texts.get(run) or run.text) for run in page.runs),
+        by_ocr=bool(junk),
+        unread=tuple(page.area(run.box) for run in broken if not texts[run]),
+        left_out=junk,
+    )
 
 
-def _filled(typed: str, seen: str, confidence: float) -> str:
+def _mended(run: Run, seen: str) -> str:
+    """Empty if OCR cannot help."""
+    suspects = "".join(run.text[at] for at in run.misnamed)
+    if not seen or is_beyond_ocr(2 * suspects):
+        return ""
+    if not suspects:
+        return _filled(run.text, seen)
+    filled = _filled(
+        "".join(UNKNOWN if at in run.misnamed else each for at, each in enumerate(run.text)), seen
+    )
+    before, after = _tokens(run.text), _tokens(filled)
+    # An ornate face was right after all if OCR differs from it only here and there.
+    if Levenshtein.distance("".join(before), "".join(after)) < 0.3 * len(suspects):
+        return run.text
+    is_lost = len("".join(before)) - len("".join(after)) > len(suspects) / 10
+    # OCR takes old-style figures for letters.
+    is_spelt = suspects.isdecimal() and sum(map(str.isalpha, filled)) > sum(map(str.isalpha, run.text))
+    return "" if is_lost or is_spelt else filled
+
+
+def _filled(typed: str, seen: str) -> str:
     text = ""
     for _, changes in groupby(Indel.opcodes(typed, seen), lambda change: change.tag == "equal"):
         first, last = (group := list(changes))[0], group[-1]
         old = typed[first.src_start : last.src_end]
-        text += seen[first.dest_start : last.dest_end] if UNKNOWN in old and confidence else old
-    return text.replace(UNKNOWN, "")
+        text += seen[first.dest_start : last.dest_end] if UNKNOWN in old else old
+    return text
 
 
 def is_beyond_ocr(text: str) -> bool:

@@ -20,6 +20,7 @@ from pagegloss.reading.scans.smudges import smudged_rows
 # In letters. Less unread writing than this is a stain, a logo or a stray sign.
 _WORTH_SAYING, _WORTH_SAYING_IF_NOT_IN_LINES = 8, 60
 _STAMP_LETTERS = 300
+_MOST_MENDED = 0.25  # of a layer's letters; with more of them wrong, it is replaced
 _ACCENTED = re.compile("[à-öø-ɏÀ-Ö]")
 
 
@@ -27,10 +28,25 @@ def read(file: PdfFile, page: PageText, ink: Ink, mode: ReadMode) -> Scan:
     hidden = set(page.runs) - set(checking.visible_runs(file, page)) if ink.scanned else set()
     samples = page.doubtful if len(hidden) < len(page.runs) or not hidden else ()
     afresh = mode == "ocr" or (bool(samples) and checking.is_garbled(file, page, samples))
-    if not afresh:
-        page = checking.mended(file, page, hidden)
-        if not hidden and not (mode == "auto" and lacks_text(page, ink)):
-            return Scan(page)
+    typed = Scan(page) if afresh else checking.mended(file, page, hidden)
+    if afresh or sum(len(junk.text) for junk in typed.left_out) > _MOST_MENDED * amount(page.runs):
+        return _from_pixels(file, page, hidden, samples, mode, afresh=True)
+    if not hidden and not (mode == "auto" and lacks_text(typed.page, ink)):
+        return typed
+    scan = _from_pixels(file, typed.page, hidden, samples, mode, afresh=False)
+    return Scan(
+        scan.page,
+        typed.by_ocr or scan.by_ocr,
+        typed.unread + scan.unread,
+        typed.left_out + scan.left_out,
+        scan.ocr,
+    )
+
+
+def _from_pixels(
+    file: PdfFile, page: PageText, hidden: set[Run], samples: Sequence[Run], mode: ReadMode, *, afresh: bool
+) -> Scan:
+    """Reads what is not typed or, `afresh`, all of it. `hidden` are the runs of an earlier OCR's layer."""
     visible = [run for run in page.runs if run not in hidden]
     typed = () if afresh else visible
     suspects = [run for run in page.runs if afresh or run in hidden]

@@ -84,8 +84,8 @@ _KINDS = {
     },
 }
 _ANNOUNCEMENT = re.compile(
-    r"(\w+[!,.] )?[Hh]ere(?: is|['’]s) (the|an?|your) "
-    r"((rewritten \w+|(\w+ )?paragraph)\b.*"
+    r"(\w+[!,.] )?[Hh]ere(?: is| are|['’]s) (the|an?|your) "
+    r"((rewritten \w+|\w+ rewritten|(\w+ )?paragraph)\b.*"
     r"|(\w+ )?(note|explanation)( (for|of) (the|this) (page|slide))?):\s*"
 )
 _TITLE = {"en": " (“{}”)", "zh": "（“{}”）"}
@@ -130,7 +130,8 @@ class Explain(Task):
         # Such a model rewrites all that it is shown, be it the outline, the page before or our tags.
         wording = self.instructions(page)
         system = ChatMessage("system", paragraphs(wording.system, self.asked(instruction)))
-        user = ChatMessage("user", paragraphs(wording.cue, page.text.strip(), page.speaker_notes))
+        text = page.marked_text(tags=False).strip()
+        user = ChatMessage("user", paragraphs(wording.cue, text, page.speaker_notes))
         return self.sampled((system, user), page)
 
     def completed(self, draft: Draft, page: PageContent) -> Draft:

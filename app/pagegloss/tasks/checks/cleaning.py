@@ -2,6 +2,8 @@
 
 import re
 
+from pagegloss.models.emphasis import STYLES
+
 _THINK = r"(?:think|thinking|reasoning)"
 # Most models use <think>. Gemma 4 reasons between <|channel> and <channel|>.
 _OPENING = re.compile(rf"\s*(?:<{_THINK}>|<\|channel>(?=thought|\s|\Z))", re.IGNORECASE)
@@ -16,6 +18,7 @@ _HARMONY_END = re.compile(r"\s*<\|(?:return|end)\|>\s*\Z")
 _BARE_ANALYSIS = re.compile(r"\s*analysis(?=[A-Z]).*?assistantfinal", re.DOTALL)
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _FENCE = re.compile(r"(`{3,})[ \t]*(markdown|md|text|plaintext|json|)[ \t]*\n(.*?)(\n?\1)?", re.DOTALL | re.I)
+_STYLE_TAG = re.compile(rf"{_CODE.pattern}|</?({'|'.join(STYLES)})>", re.DOTALL)
 _PAGE_TAG = re.compile(r"\A<page>|</?page>\Z")
 
 
@@ -29,7 +32,7 @@ def clean(reply: str, source: str = "") -> str:
     fence = _FENCE.fullmatch(reply)
     if fence and not source.lstrip().startswith("```") and _wraps_everything(fence):
         reply = _PAGE_TAG.sub("", fence[3].strip()).strip()
-    return reply
+    return _STYLE_TAG.sub(lambda tag: "" if tag[1] and f"<{tag[1]}>" not in source else tag[0], reply)
 
 
 def _without_reasoning(reply: str, source: str) -> str:

@@ -96,7 +96,9 @@ def _shown(at: Place, _: Values) -> dict[str, Any]:
         context = (
             "\n".join([around.title, *around.outline, around.section, around.previous]) if around else ""
         )
-        texts = [at.entry.text or content.text, content.speaker_notes, context.strip()]
+        is_current = at.entry.text in ("", content.text)
+        text = content.marked_text(tags=not content.margins) if is_current else at.entry.text
+        texts = [text, content.speaker_notes, context.strip()]
         if content.image:
             image = f"data:{_media_type(content.image)};base64,{base64.b64encode(content.image).decode()}"
     left_out = [(each, why_left_out(each.reason)) for each in reading.left_out]
