@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pagegloss.models.emphasis import STYLES, Emphasis, marked
 from pagegloss.models.pages import PageContent
+from pagegloss.tasks import task_names
 from pagegloss.tasks.checks.cleaning import clean
 from tests.tasks.scripted import Scripted, task
 
@@ -41,6 +42,12 @@ def test_an_asterisk_of_the_page_is_not_confused_with_a_mark():
     assert marked("x = y", [Emphasis(4, 5, ("bold",), in_code=True)], tags=False) == "x = y"
 
 
+def test_marks_that_touch_do_not_run_together():
+    touching = [Emphasis(0, 2, ("bold",)), Emphasis(2, 4, ("italic",)), Emphasis(5, 7, ("red",))]
+    assert marked("abcd ef", touching) == "**ab**<italic>cd</italic> <red>ef</red>"
+    assert marked("abcd ef", touching, tags=False) == "**abcd ef**"
+
+
 def test_copied_tags_leave_the_note_unless_they_are_its_subject():
     assert clean("At the <red>new moon</red>, see `<red>`.", TEXT) == "At the new moon, see `<red>`."
     assert clean("Write <red>so</red>.", "The <red> tag") == "Write <red>so</red>."
@@ -71,3 +78,9 @@ async def test_a_note_owns_up_to_rows_that_were_guessed(name):
     )
     note = await task(name).write(replace(PAGE, unsure_layout=True), Scripted(reply))
     assert note.note.startswith(reply) and "may have been misread" in note.note
+
+
+@pytest.mark.parametrize("name", task_names())
+@pytest.mark.parametrize("model", ["starter", "smollm2", "gemma-4"])
+def test_the_text_that_a_task_reports_is_the_text_that_it_sends(name, model):
+    assert task(name, model).page_text(PAGE) in asked(name, model=model)

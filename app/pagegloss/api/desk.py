@@ -17,7 +17,7 @@ from pagegloss.jobs.forecast import Forecast, forecast
 from pagegloss.jobs.ingest import Source, conversion_warnings, ingest, open_reader, source_of
 from pagegloss.jobs.job import Job
 from pagegloss.jobs.notes_job import NotesJob
-from pagegloss.jobs.page import Pipeline
+from pagegloss.jobs.page import Pipeline, Plan
 from pagegloss.jobs.runtime import runtime
 from pagegloss.jobs.selection import Pages, pages_as_text, select_pages
 from pagegloss.library import Document, Edition, Entry, Redo, SavedJob
@@ -25,7 +25,7 @@ from pagegloss.messages import say
 from pagegloss.models.engines import ModelInfo
 from pagegloss.models.notes import Card, DocumentNotes, PageNote
 from pagegloss.models.options import Depth, JobOptions
-from pagegloss.models.pages import Area, Heading, PageContent, Reading
+from pagegloss.models.pages import Area, Heading, Reading
 from pagegloss.reading import outline, release, render_page
 from pagegloss.reading.fingerprints import page_texts
 from pagegloss.study import editing, importing, page_requests
@@ -89,12 +89,12 @@ class Desk:
             return read
         return runtime.run(page_texts(document.path, runtime.passwords.get(document.id))) | read
 
-    def content(self, edition: Edition, page: int) -> PageContent:
+    def plan(self, edition: Edition, page: int) -> Plan:
         """The page as the model was shown it, since its image and surroundings are not stored."""
         shown = self.library.page(edition, page)
         model = ModelInfo(edition.model, "", vision=bool(shown and shown.note.read_as == "image"))
         document = self.library.existing_document(edition.document)
-        return runtime.run(Pipeline(self.library, document, edition.options, model, [page]).reader.read(page))
+        return runtime.run(Pipeline(self.library, document, edition.options, model, [page]).plan(page))
 
     def look_at(self, document: Document, page: int) -> None:
         """This page's note is the next that any job asks for. For a step, that of its complete slide is."""

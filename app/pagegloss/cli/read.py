@@ -47,7 +47,7 @@ def read(
         click.secho(printable(f"--- page {number}: {unsent or f'read as {page.read_as}'}"), bold=True)
         remarks = [] if unsent else list(_sent_beside(page, last))
         if not unsent:
-            click.echo(printable(page.marked_text(tags=not page.margins)))
+            click.echo(printable(plan.text))
             last = page
         if plan.verdict and not unsent:
             remarks.append(f"no request: this is a {page.role} slide")

@@ -27,6 +27,7 @@ class Plan:
     """A page that has been read. With a `verdict`, it needs no model."""
 
     page: PageContent
+    text: str  # as the task shows it
     key: str
     verdict: PageNote | None
 
@@ -76,7 +77,8 @@ class Pipeline:
 
     async def plan(self, number: int) -> Plan:
         page = await self.reader.read(number)
-        return Plan(page, self._key(page), _without_request(page) or self.task.without_request(page))
+        verdict = _without_request(page) or self.task.without_request(page)
+        return Plan(page, self.task.page_text(page), self._key(page), verdict)
 
     def known(self, key: str) -> PageNote | None:
         entry = self._library.result(key)

@@ -29,16 +29,26 @@ def within(emphasis: Iterable[Emphasis], start: int, end: int) -> tuple[Emphasis
 
 def marked(text: str, emphasis: Iterable[Emphasis], *, tags: bool = True) -> str:
     """In Markdown, with tags for what Markdown cannot say. Without `tags`, those words are bold."""
-    parts, done = [], 0
-    for start, end, styles, in_code in emphasis:
-        words = text[start:end]
-        # There an asterisk would be taken for part of the text.
-        literal = in_code or "*" in text[max(0, start - 1) : end + 1]
-        if not tags:
-            styles = () if literal else ("italic",) if styles == ("italic",) else ("bold",)
-        for style in styles:
+    written, done = "", 0
+    for start, end, styles, in_code in emphasis if tags else _in_markdown(text, emphasis):
+        written, words, done = written + text[done:start], text[start:end], end
+        # There an asterisk would be taken for part of the text, or of the mark before it.
+        literal = in_code or "*" in written[-1:] + text[start : end + 1]
+        for style in styles if tags or not literal else ():
             sign = "" if literal else _ASTERISKS.get(style)
             words = f"{sign}{words}{sign}" if sign else f"<{style}>{words}</{style}>"
-        parts += [text[done:start], words]
-        done = end
-    return "".join(parts) + text[done:]
+        written += words
+    return written + text[done:]
+
+
+def _in_markdown(text: str, emphasis: Iterable[Emphasis]) -> list[Emphasis]:
+    """Neighbours that now look alike become one."""
+    found: list[Emphasis] = []
+    for each in emphasis:
+        styles = ("italic",) if each.styles == ("italic",) else ("bold",)
+        gap = text[found[-1].end : each.start] if found else None
+        if gap == "" or (gap == " " and found[-1].styles == styles):
+            found[-1] = found[-1]._replace(end=each.end)
+        else:
+            found.append(each._replace(styles=styles))
+    return found

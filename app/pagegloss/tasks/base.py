@@ -160,11 +160,15 @@ class Task:
     def system(self, page: PageContent) -> str:
         return paragraphs(self.instructions(page).system, framing.about_document(page, self.phrases))
 
+    def page_text(self, page: PageContent) -> str:
+        """With its emphasis, but with no tags where the model would copy them."""
+        return page.marked_text(tags=not (self.keeps_wording or self.profile.starter))
+
     def material(self, page: PageContent) -> str:
         """The page with what surrounds it."""
         return paragraphs(
             framing.before_page(page, self.phrases),
-            framing.page_itself(page, self.phrases, tags=not self.profile.starter),
+            framing.page_itself(page, self.page_text(page), self.phrases),
             framing.background(self.phrases.speaker_notes, "speaker_notes", page.speaker_notes),
         )
 

@@ -167,11 +167,10 @@ def before_page(page: PageContent, phrases: Phrases) -> str:
     )
 
 
-def page_itself(page: PageContent, phrases: Phrases, *, tags: bool = False) -> str:
-    """With what the model should know of how far to trust the text."""
+def page_itself(page: PageContent, text: str, phrases: Phrases) -> str:
+    """Its marked `text`, with what the model should know of how far to trust it."""
     if not page.text.strip():
         return phrases.image_only
-    text = page.marked_text(tags=tags)
     remarks = [
         phrases.with_image if page.image else "",
         phrases.tagged if text.count("</") > page.text.count("</") else "",

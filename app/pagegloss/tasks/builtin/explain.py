@@ -130,7 +130,7 @@ class Explain(Task):
         # Such a model rewrites all that it is shown, be it the outline, the page before or our tags.
         wording = self.instructions(page)
         system = ChatMessage("system", paragraphs(wording.system, self.asked(instruction)))
-        text = page.marked_text(tags=False).strip()
+        text = self.page_text(page).strip()
         user = ChatMessage("user", paragraphs(wording.cue, text, page.speaker_notes))
         return self.sampled((system, user), page)
 

@@ -36,7 +36,7 @@ class Prompt(Task):
             return super().material(page)
         # Tags lead the starter model to answer an open-ended prompt in XML.
         quotes = '"' * max([3, *(len(run) + 1 for run in re.findall('"+', page.text))])
-        return f"Page:\n{quotes}\n{page.marked_text(tags=False).strip()}\n{quotes}"
+        return f"Page:\n{quotes}\n{self.page_text(page).strip()}\n{quotes}"
 
     def expectation(self, page: PageContent, instruction: str | None = None) -> Expectation:
         """The prompt may ask for any language, or for something that has none."""

@@ -22,6 +22,10 @@ class Repair(Task):
     uses_language = False
     has_edits = True
 
+    def page_text(self, page: PageContent) -> str:
+        """Edits point into the plain text."""
+        return page.text
+
     def first_request(self, page: PageContent) -> Request:
         return repair_request(page.text, None, self.options)
 

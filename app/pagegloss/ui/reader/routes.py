@@ -91,13 +91,14 @@ def _shown(at: Place, _: Values) -> dict[str, Any]:
     reading = at.desk.reading(at.document, at.slide)
     texts, image = [reading.text, reading.speaker_notes], ""
     if at.edition and at.entry and at.entry.note.note:
-        content = at.desk.content(at.edition, at.slide)
+        plan = at.desk.plan(at.edition, at.slide)
+        content = plan.page
         around = content.surroundings
         context = (
             "\n".join([around.title, *around.outline, around.section, around.previous]) if around else ""
         )
         is_current = at.entry.text in ("", content.text)
-        text = content.marked_text(tags=not content.margins) if is_current else at.entry.text
+        text = plan.text if is_current else at.entry.text
         texts = [text, content.speaker_notes, context.strip()]
         if content.image:
             image = f"data:{_media_type(content.image)};base64,{base64.b64encode(content.image).decode()}"
