@@ -34,15 +34,7 @@ class Paint(NamedTuple):
     middle: float  # its height, by which they sort
     box: Box
     colour: int
-
-
-@dataclass(frozen=True)
-class Marks:
-    """What a page has beside its letters."""
-
-    lines: Sequence[Paint] = ()
-    fills: Sequence[Paint] = ()
-    links: Sequence[Box] = ()  # whose colour and underline say only that they are links
+    stroked: bool
 
 
 @dataclass(slots=True)
@@ -59,11 +51,17 @@ class _Piece:
 
 
 def emphasis_in(
-    text: str, lines: Sequence[tuple[Line, bool]], title: Sequence[Line], marks: Marks
+    text: str,
+    lines: Sequence[tuple[Line, bool]],
+    title: Sequence[Line],
+    paints: Sequence[Paint],
+    links: Sequence[Box],
 ) -> tuple[Emphasis, ...]:
-    """`lines` are those that `text` was written from, in its order, each with whether it is code."""
-    marks = Marks(sorted(marks.lines), sorted(marks.fills), marks.links)
-    by_line = [list(_pieces(line, in_code, marks)) for line, in_code in lines]
+    """`lines` are those that `text` was written from, in its order, each with whether it is code.
+
+    `paints` are sorted. The colour and underline of `links` say only that they are links.
+    """
+    by_line = [list(_pieces(line, in_code, paints, links)) for line, in_code in lines]
     # A title has a look of its own, and so has code.
     groups: dict[tuple[bool, bool], list[_Piece]] = {}
     for (line, in_code), pieces in zip(lines, by_line, strict=True):
@@ -78,7 +76,7 @@ def _between(paints: Sequence[Paint], top: float, bottom: float) -> Sequence[Pai
     return paints[bisect(paints, (top,)) : bisect(paints, (bottom,))]
 
 
-def _pieces(line: Line, in_code: bool, marks: Marks) -> Iterator[_Piece]:
+def _pieces(line: Line, in_code: bool, paints: Sequence[Paint], links: Sequence[Box]) -> Iterator[_Piece]:
     main = max(line, key=lambda fragment: fragment.size * len(fragment.text))
     level, size = main.baseline, main.size
     left, right = min(each.x0 for each in line), max(each.x1 for each in line)
@@ -88,16 +86,17 @@ def _pieces(line: Line, in_code: bool, marks: Marks) -> Iterator[_Piece]:
 
     underlines = [
         paint.box
-        for paint in _between(marks.lines, level, level + 0.3 * size)
+        for paint in _between(paints, level, level + 0.3 * size)
         if paint.box[3] - paint.box[1] < 0.25 * size and fits(paint, 0.35)
     ]
     shades = [
         paint
-        for paint in _between(marks.fills, level - 1.3 * size, level + 0.7 * size)
+        for paint in _between(paints, level - 1.3 * size, level + 0.7 * size)
+        if not paint.stroked
         if paint.box[1] < level - 0.3 * size and level - 0.1 * size < paint.box[3] < paint.box[1] + 3 * size
         if _is_shade(paint.colour, main, hugs=fits(paint, 0.5) and paint.box[3] - paint.box[1] < 1.6 * size)
     ]
-    links = [box for box in marks.links if box[1] < level - 0.3 * size < box[3]]
+    links = [box for box in links if box[1] < level - 0.3 * size < box[3]]
 
     def look(letter: str, start: float, end: float) -> tuple[bool, bool, int | None]:
         # An underline may give way to a letter's tail.

@@ -54,10 +54,8 @@ def _without_overprints(fragments: Sequence[Fragment]) -> list[Fragment]:
         ]
         fresh = list(_new_letters(fragment, twins, reach)) if twins and not fragment.bracket else [fragment]
         for twin in () if fresh else twins:
-            twin.heavy |= (twin.text, twin.colour) == (
-                fragment.text,
-                fragment.colour,
-            ) and twin.x0 != fragment.x0
+            is_same = (twin.text, twin.colour) == (fragment.text, fragment.colour)
+            twin.heavy |= is_same and twin.x0 != fragment.x0
         kept += fresh
         by_height[int(fragment.baseline)] += fresh
     return kept

@@ -48,8 +48,8 @@ _FLAGS = pymupdf.TEXT_CLIP | pymupdf.TEXT_COLLECT_VECTORS | pymupdf.TEXT_USE_CID
 _TEXT, _VECTOR = pymupdf.mupdf.FZ_STEXT_BLOCK_TEXT, pymupdf.mupdf.FZ_STEXT_BLOCK_VECTOR
 _LEADER = re.compile(r"(?: ?\.){6,} ?")  # the dots in a table of contents
 _MAX_RULES = 1000  # more than this are a drawing
-_MAX_FILLS = 100
-_WHITE, _PALE, _CONTRAST = 0xFFFFFF, 200, 20
+_MAX_WHITE_FILLS = 100
+_WHITE, _PALE = 0xFFFFFF, 200
 
 # MuPDF gives a dictionary for every letter. Collecting after each 700 would take a fifth of a page's time.
 gc.set_threshold(50_000)
@@ -90,11 +90,9 @@ def layer_of(file: PdfFile, number: int) -> Layer:
     wrong = misnamed.letters(file, number, fragments)
     script_glyphs.restore(fragments, shown)
 
-    fills = [vector for vector in vectors if not _is_rule(page.upright(vector["bbox"]))]
-    all_shows = not painting.has_pictures and _hides_nothing(page, fragments, fills)
-    plain, over_picture = all_shows and all(fill["color"] == _WHITE for fill in fills), False
+    plain, over_picture = not painting.has_pictures and _is_plain(page, fragments, vectors), False
     left_out: dict[str, list[Fragment]] = defaultdict(list)
-    if fragments and not all_shows:
+    if fragments and not plain:
         fragments, left_out["hidden"], over_picture = hidden.sort_out(
             file, number, turn, fragments, vectors, page.upright, page.height
         )
@@ -161,13 +159,14 @@ def layer_of(file: PdfFile, number: int) -> Layer:
     return Layer(page, by_run, vectors, links)
 
 
-def _hides_nothing(page: PageText, fragments: list[Fragment], fills: list[dict[str, Any]]) -> bool:
-    """Dark text over pale shapes needs no picture to tell whether it shows."""
-    if not fragments or len(fills) > _MAX_FILLS or any(f.alpha < 255 or f.size < 2 for f in fragments):
+def _is_plain(page: PageText, fragments: list[Fragment], vectors: list[dict[str, Any]]) -> bool:
+    """Dark text and level rules on white paper hide nothing and show nothing else, so need no picture."""
+    if not fragments or any(
+        f.alpha < 255 or f.size < 2 or min(f.colour.to_bytes(3)) > _PALE for f in fragments
+    ):
         return False
-    if any(min(colour.to_bytes(3)) > _PALE for colour in {fragment.colour for fragment in fragments}):
-        return False
-    if any(min(fill["color"].to_bytes(3)) < _PALE + _CONTRAST for fill in fills):
+    fills = [vector for vector in vectors if not _is_rule(page.upright(vector["bbox"]))]
+    if len(fills) > _MAX_WHITE_FILLS or any(fill["color"] != _WHITE for fill in fills):
         return False
     boxes = [(each.block, page.upright(each.box, each.direction)) for each in fragments] if fills else []
     for fill in fills:

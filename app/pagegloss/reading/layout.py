@@ -23,7 +23,7 @@ from pagegloss.reading.page import (
     usual_size,
 )
 from pagegloss.reading.table_rows import drawn_apart
-from pagegloss.reading.tables import as_table, second_table
+from pagegloss.reading.tables import Table, as_table, second_table
 
 Band = list[Run]
 
@@ -32,17 +32,8 @@ _MAX_RUNS = 4000  # a map or a plot, with no order to find
 _WRAPPED = 90  # letters in a paragraph of more than one line
 
 
-@dataclass(frozen=True)
-class _Block:
-    """Text that is already written, such as a table."""
-
-    text: str = ""
-    runs: Sequence[Run] = ()
-    guessed: bool = False
-
-
-Part = _Block | list[Run]  # a list is one line
-_BREAK = _Block()  # where a column ends
+Part = Table | list[Run]  # a list is one line
+_BREAK = Table()  # where a column ends
 
 
 @dataclass
@@ -74,12 +65,12 @@ def compose(page: PageText) -> Composed:
         unmoved = dict(zip(map(id, runs), (run for run in page.runs if run.turn == turn), strict=True))
         lines: list[list[Run]] = []
         for part in [*_arrange(runs, rules, 0 if len(runs) <= _MAX_RUNS else _MAX_DEPTH), _BREAK]:
-            if isinstance(part, _Block):
+            if isinstance(part, Table):
                 blocks += [prose.write(lines) if lines else "", part.text]
                 lines, guessed = [], guessed or part.guessed
             else:
                 lines.append(part)
-            in_order += [unmoved[id(run)] for run in (part.runs if isinstance(part, _Block) else part)]
+            in_order += [unmoved[id(run)] for run in (part.runs if isinstance(part, Table) else part)]
     return Composed(reduce(_followed, filter(None, blocks), ""), in_order, guessed)
 
 
@@ -143,7 +134,7 @@ def _arrange(runs: list[Run], rules: Sequence[Box], depth: int) -> Iterator[Part
             last += 1
     yield from _arrange(_joined(bands[:first]), rules, depth + 1)
     if table.text or table.guessed:
-        yield _Block(table.text, table.runs, table.guessed)
+        yield table
     if not table.text:
         yield from _columns(bands[first:last], gutter, rules, depth + 1)
     yield from _arrange(_joined(bands[last:]), rules, depth + 1)

@@ -12,7 +12,6 @@ from pagegloss.reading.page import Box, PageText, Run
 Vector = dict[str, Any]
 
 _MAX_CURVES = 200  # more are a figure, which is found by its ink
-_MAX_VECTORS = 5000
 _MAX_FRAMES = 8
 _VIVID = 90  # between the strongest and the weakest of red, green and blue
 
@@ -20,11 +19,6 @@ _VIVID = 90  # between the strongest and the weakest of red, green and blue
 def curves_of(vectors: Sequence[Vector]) -> list[Vector]:
     curves = [vector for vector in vectors if not vector["isrect"] and vector["alpha"]]
     return curves if len(curves) <= _MAX_CURVES else []
-
-
-def flat_ones(vectors: Sequence[Vector]) -> list[Vector]:
-    """Those that may underline or shade words."""
-    return [each for each in vectors if each["alpha"]] if len(vectors) <= _MAX_VECTORS else []
 
 
 def links_of(sheet: pymupdf.Page) -> list[Box]:

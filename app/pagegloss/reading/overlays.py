@@ -15,11 +15,13 @@ def shifts_keeping_words(step: PageText, later: PageText) -> tuple[float, ...]:
     """
     if (step.width, step.height, step.turn) != (later.width, later.height, later.turn):
         return ()
+    if len(later.runs) > _MAX_RUNS:
+        return ()
     # Most pages are no step, which a search for a few of their words shows at once.
     whole = " ".join(run.text for run in later.runs)
     if any(word not in whole for run in step.runs for word in tokens(run.text)):
         return ()
-    if len(later.runs) > _MAX_RUNS or not _words(step) <= _words(later):
+    if not _words(step) <= _words(later):
         return ()
     lines = [(row, _spaced(" ".join(run.text for run in row))) for row in rows(later.runs)]
     moves: Counter[float] = Counter()

@@ -57,7 +57,7 @@ def _line(row: Sequence[Run]) -> Run:
         return row[0]
     mono = all(run.mono for run in row if not MARKER.fullmatch(run.text)) and any(run.mono for run in row)
     # Beamer sets an item's number small, on a ball.
-    is_item = len(row) > 1 and row[0].text.isdecimal() and row[0].size < 0.85 * row[1].size and not mono
+    is_item = row[0].text.isdecimal() and row[0].size < 0.85 * row[1].size and not mono
     text = row[0].text + "." * is_item
     for last, run in pairwise(row):
         spaces = max(1, round((run.x0 - last.x1) / _advance(run))) if mono else 1

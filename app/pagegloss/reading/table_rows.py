@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from pagegloss.reading.page import CJK, Run, length, rows
@@ -19,9 +19,9 @@ _WIDER = 0.15  # in ems; a step that is this much longer than another is meant t
 
 @dataclass
 class Grid:
-    rows: list[Row] = field(default_factory=list)
-    by_row: bool = False  # the file draws it row by row, and not column by column
-    by_cell: bool = False  # it draws all the lines of a cell together, so the rows are the file's own
+    rows: list[Row]
+    by_row: bool  # the file draws it row by row, and not column by column
+    by_cell: bool  # it draws all the lines of a cell together, so the rows are the file's own
     guessed: bool = False  # some line may as well start a row as go on with one
 
 
@@ -132,10 +132,10 @@ def _gap(upper: Row, lower: Row, widths: Sequence[float], rules: Sequence[float]
         if below
     ]
     figures = any(
-        NUMBER.fullmatch(_text(above)) and NUMBER.fullmatch(_text(below)) for above, below, _ in pairs
+        NUMBER.fullmatch(text_of(above)) and NUMBER.fullmatch(text_of(below)) for above, below, _ in pairs
     )
     # Where every cell is one word, no cell has room for two.
-    has_phrases = not all(lower) or any(_PHRASE.search(_text(above)) for above, _, _ in pairs)
+    has_phrases = not all(lower) or any(_PHRASE.search(text_of(above)) for above, _, _ in pairs)
     return _Gap(
         (last.middle + first.middle) / 2,
         (first.middle - last.middle) / max(first.size, last.size),
@@ -146,7 +146,7 @@ def _gap(upper: Row, lower: Row, widths: Sequence[float], rules: Sequence[float]
     )
 
 
-def _text(line: Sequence[Run]) -> str:
+def text_of(line: Sequence[Run]) -> str:
     return " ".join(run.text for run in line)
 
 
@@ -155,7 +155,7 @@ def _width(cell: Sequence[Run]) -> float:
 
 
 def _is_full(above: Sequence[Run], below: Sequence[Run], room: float) -> bool:
-    text = _text(below)
+    text = text_of(below)
     word = _width(below) * length(_FIRST_WORD.findall(text)[0]) / length(text)
     return bool(above) and _width(above) + 1.2 * word + 1.5 * below[0].size > room
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pagegloss.reading.page import EQUATION_NUMBER, Box, Run, bounds, length, rows
 from pagegloss.reading.prose import BULLET, LINE_NUMBER, MARKER, glue
-from pagegloss.reading.table_rows import NUMBER, Grid, Row, grid_of, in_columns, overhang
+from pagegloss.reading.table_rows import NUMBER, Grid, Row, grid_of, in_columns, overhang, text_of
 
 _FIGURE = re.compile(r"[-−+$€£¥]?\d[\d.,]*%?( ?± ?[\d.]+)?")
 _SHORT_CELL = 25
@@ -179,7 +179,7 @@ def _is_numeric(column: list[Run]) -> bool:
 
 
 def _lines(column: list[Run]) -> list[str]:
-    return [" ".join(run.text for run in row) for row in rows(column)]
+    return [text_of(line) for line in rows(column)]
 
 
 def _is_list(column: list[Run]) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from pagegloss.models.emphasis import Emphasis
 from pagegloss.models.pages import Word
-from pagegloss.reading import marks
 from pagegloss.reading.access import PdfFile
-from pagegloss.reading.emphasis import Marks, Paint, emphasis_in
+from pagegloss.reading.emphasis import Paint, emphasis_in
 from pagegloss.reading.layer import layer_of
 from pagegloss.reading.page import CJK_CHAR, SLANTED, UNKNOWN, WORD, Box, PageText, Run, bounds, words_of
 from pagegloss.reading.runs import Line, in_reading_order
+
+_MAX_VECTORS = 5000  # more are a figure
 
 
 def words(file: PdfFile, page: PageText, runs: Sequence[Run]) -> Iterator[Word]:
@@ -31,20 +32,14 @@ def emphasis(
     lines = {run: line for run in runs if not run.words and (line := typed.lines.get((run.order, run.text)))}
     if page.over_picture or not lines:
         return ()
-    paints = [
-        (Paint((box[1] + box[3]) / 2, box, each["color"]), each["stroked"])
-        for each in marks.flat_ones(typed.vectors)
-        for box in [page.upright(each["bbox"])]
-    ]
+    drawn = ((page.upright(each["bbox"]), each) for each in typed.vectors if each["alpha"])
+    paints = (Paint((box[1] + box[3]) / 2, box, each["color"], each["stroked"]) for box, each in drawn)
     return emphasis_in(
         text,
         [(lines[run], run.mono) for run in runs if run in lines],
         [lines[run] for run in title if run in lines],
-        Marks(
-            [paint for paint, _ in paints],
-            [paint for paint, stroked in paints if not stroked],
-            [page.upright(box) for box in typed.links],
-        ),
+        sorted(paints) if len(typed.vectors) <= _MAX_VECTORS else (),
+        [page.upright(box) for box in typed.links],
     )
 
 

@@ -73,7 +73,7 @@ def mended(file: PdfFile, page: PageText, hidden: set[Run]) -> Scan:
         for run, (text, confidence) in zip(broken, seen, strict=True)
     }
     junk = tuple(
-        LeftOut("".join(run.text[at] for at in run.misnamed), page.area(run.box), "junk_layer")
+        LeftOut(_suspects(run), page.area(run.box), "junk_layer")
         for run in broken
         if run.misnamed and texts[run] not in ("", run.text)
     )
@@ -85,21 +85,25 @@ def mended(file: PdfFile, page: PageText, hidden: set[Run]) -> Scan:
     )
 
 
+def _suspects(run: Run) -> str:
+    return "".join(run.text[at] for at in run.misnamed)
+
+
 def _mended(run: Run, seen: str) -> str:
     """Empty if OCR cannot help."""
-    suspects = "".join(run.text[at] for at in run.misnamed)
-    if not seen or is_beyond_ocr(2 * suspects):
+    suspects = _suspects(run)
+    if not seen or is_beyond_ocr(2 * suspects):  # here one such letter is enough
         return ""
     if not suspects:
         return _filled(run.text, seen)
     filled = _filled(
         "".join(UNKNOWN if at in run.misnamed else each for at, each in enumerate(run.text)), seen
     )
-    before, after = _tokens(run.text), _tokens(filled)
+    before, after = "".join(_tokens(run.text)), "".join(_tokens(filled))
     # An ornate face was right after all if OCR differs from it only here and there.
-    if Levenshtein.distance("".join(before), "".join(after)) < 0.3 * len(suspects):
+    if Levenshtein.distance(before, after) < 0.3 * len(suspects):
         return run.text
-    is_lost = len("".join(before)) - len("".join(after)) > len(suspects) / 10
+    is_lost = len(before) - len(after) > len(suspects) / 10
     # OCR takes old-style figures for letters.
     is_spelt = suspects.isdecimal() and sum(map(str.isalpha, filled)) > sum(map(str.isalpha, run.text))
     return "" if is_lost or is_spelt else filled
