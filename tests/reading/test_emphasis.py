@@ -31,6 +31,8 @@ def shown(tmp_path, read):
         ("#text(red)[*Stop*] or #text(green)[go]", "<red>**Stop**</red> or <green>go</green>"),
         ("Now Leith, #text(luma(170))[later Hull]", "Now Leith, <grey>later Hull</grey>"),
         ("Take $a + #text(blue)[$b^(2n)$]$ here.", "Take a + <blue>b^{2n}</blue> here."),
+        ("12\n\n#highlight[42]", "12\n\n<yellow-highlight>42</yellow-highlight>"),
+        ("*7* boats sank.", "**7** boats sank."),
         ("_Let $n$ be odd_ from now on.", "*Let n be odd* from now on."),
         (
             "#table(columns: 2, [Port], [Boats], [Leith], [12], [*Hull*], [*12*])",

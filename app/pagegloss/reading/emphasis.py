@@ -22,6 +22,7 @@ from pagegloss.reading.runs import Line, in_reading_order
 _HUES = {15: "red", 45: "orange", 70: "yellow", 165: "green", 195: "cyan", 255: "blue", 305: "purple"}
 _HUES |= {340: "pink", 361: "red"}  # each name holds up to that many degrees
 _WORD = re.compile(r"[^\W\d_]{2}")
+_MARKER = re.compile(r"\d+\.(?= )|[\W_]")
 _START = attrgetter("a")
 _TINT = 40  # between the strongest and the weakest of red, green and blue; less is a grey
 _DISTINCT = 70  # between two colours
@@ -240,5 +241,5 @@ def _spans(text: str, places: list[int]) -> Iterator[tuple[int, int]]:
 def _is_marker(text: str, start: int, end: int) -> bool:
     """Themes colour a list's bullets and numbers."""
     before = text[text.rfind("\n", 0, start) + 1 : start]
-    words = text[start:end]
-    return not before.strip() and (words.rstrip(".").isdecimal() or (len(words) == 1 and not words.isalpha()))
+    marker = _MARKER.match(text, start)
+    return not before.strip() and marker is not None and end <= marker.end()
